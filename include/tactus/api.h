@@ -1,0 +1,18 @@
+/* Brackets for the declarations that the libraries export with C linkage. */
+#ifndef TACTUS_API_H
+#define TACTUS_API_H
+
+#ifdef __cplusplus
+#define TACTUS_BEGIN_API _Pragma("GCC visibility push(default)") extern "C" {
+#define TACTUS_END_API } _Pragma("GCC visibility pop")
+#else
+#define TACTUS_BEGIN_API _Pragma("GCC visibility push(default)")
+#define TACTUS_END_API _Pragma("GCC visibility pop")
+#endif
+
+/* For exported C++ classes and functions. */
+#define TACTUS_EXPORT __attribute__((visibility("default")))
+
+#define TACTUS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#endif

@@ -1,0 +1,164 @@
+/* The collector. This header has what a mutator does all the time, and includes the rest.
+ *
+ * Three rules:
+ *   1. Roots. At a safepoint, every object that you will use again is reachable from a root.
+ *      Allocating, polling and entering the heap are safepoints; other calls say so if they are.
+ *   2. Barrier. Write the slots of heap objects with tactus_store and its kin. Read them plainly.
+ *   3. Safepoints. Where threads share a heap, poll in long loops and leave it to block.
+ * Objects never move. */
+#ifndef TACTUS_GC_H
+#define TACTUS_GC_H
+
+#include <tactus/heap.h>
+#include <tactus/inspect.h>
+#include <tactus/references.h>
+#include <tactus/types.h>
+
+TACTUS_BEGIN_API
+
+/* A scope makes an array of your own slots roots. It usually lives on the stack beside them. */
+typedef struct tactus_scope {
+    struct tactus_scope *outer;
+    const void *slots;
+    size_t count_and_kind;
+} tactus_scope;
+
+/* Private: what the inline functions use. A JIT may emit the same code. */
+enum { TACTUS_RUNS = 320, TACTUS_INLINE_CELL = 256, TACTUS_HEADER_SIZE = 8, TACTUS_GRANULE = 16 };
+typedef struct tactus_run {
+    char *cursor, *limit;
+} tactus_run;
+struct tactus_mutator {
+    bool marking;
+    bool poll_requested;
+    tactus_scope *scopes;
+    tactus_run runs[TACTUS_RUNS];
+};
+void *tactus_alloc_slow(tactus_mutator *mutator, tactus_type *type, size_t length);
+void tactus_poll_slow(tactus_mutator *mutator);
+
+/* Returns a zeroed object, or null when the heap is full even after a collection. It is aligned
+ * to 16 bytes if its size is a multiple of 16, and otherwise to 8. */
+static inline void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
+    tactus_run *run = &mutator->runs[__atomic_load_n(&type->run, __ATOMIC_RELAXED)];
+    char *object = run->cursor;
+    if (TACTUS_UNLIKELY(object == run->limit)) {
+        return tactus_alloc_slow(mutator, type, 0);
+    }
+    run->cursor = object + type->cell_size;
+    return object;
+}
+
+/* The same, with `length` elements in the trailing array. The length never changes. */
+static inline void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *type, size_t length) {
+    if (TACTUS_UNLIKELY(length >= type->inline_lengths)) {
+        return tactus_alloc_slow(mutator, type, length);
+    }
+    const size_t bytes = TACTUS_HEADER_SIZE + type->size + length * type->element_size;
+    const size_t granules = (bytes + TACTUS_GRANULE - 1) / TACTUS_GRANULE;
+    tactus_run *run = &mutator->runs[granules];
+    char *object = run->cursor;
+    if (TACTUS_UNLIKELY(object == run->limit)) {
+        return tactus_alloc_slow(mutator, type, length);
+    }
+    run->cursor = object + granules * TACTUS_GRANULE;
+    const uint64_t header = (uint64_t)length << 32 | type->id;
+    __builtin_memcpy(object - TACTUS_HEADER_SIZE, &header, sizeof header);
+    return object;
+}
+
+static inline void tactus_poll(tactus_mutator *mutator) {
+    if (TACTUS_UNLIKELY(__atomic_load_n(&mutator->poll_requested, __ATOMIC_RELAXED))) {
+        tactus_poll_slow(mutator);
+    }
+}
+
+/* The barrier's slow half: keeps a reference that is about to be overwritten alive for this cycle.
+ * Call it yourself where a trace callback finds references that are not in slots. */
+void tactus_shade(tactus_mutator *mutator, const void *overwritten);
+void tactus_shade_tagged(tactus_mutator *mutator, uintptr_t overwritten);
+
+typedef const void *__attribute__((may_alias)) tactus_plain_slot;
+typedef uintptr_t __attribute__((may_alias)) tactus_tagged_slot;
+
+/* `slot` is the address of a pointer field. A plain assignment will do in one case only: the first
+ * write to a slot of a new object, before the next safepoint. */
+static inline void tactus_store(tactus_mutator *mutator, void *slot, const void *value) {
+    tactus_plain_slot *word = (tactus_plain_slot *)slot;
+    if (TACTUS_UNLIKELY(mutator->marking)) {
+        tactus_shade(mutator, __atomic_load_n(word, __ATOMIC_ACQUIRE));
+    }
+    __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+static inline void tactus_store_tagged(tactus_mutator *mutator, void *slot, uintptr_t value) {
+    tactus_tagged_slot *word = (tactus_tagged_slot *)slot;
+    if (TACTUS_UNLIKELY(mutator->marking)) {
+        tactus_shade_tagged(mutator, __atomic_load_n(word, __ATOMIC_ACQUIRE));
+    }
+    __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+/* For a slot that another mutator may be writing. */
+static inline void *tactus_load(const void *slot) {
+    return (void *)__atomic_load_n((const tactus_plain_slot *)slot, __ATOMIC_ACQUIRE);
+}
+
+/* Stores `desired` if the slot holds `expected`, atomically, and says whether it did. */
+bool tactus_compare_and_swap(tactus_mutator *mutator, void *slot, const void *expected,
+                             const void *desired);
+bool tactus_compare_and_swap_tagged(tactus_mutator *mutator, void *slot, uintptr_t expected,
+                                    uintptr_t desired);
+
+/* memmove for `count` slots. Not a safepoint: copy a long array in pieces and poll between them. */
+void tactus_copy(tactus_mutator *mutator, void *to, const void *from, size_t count,
+                 tactus_slot_kind kind);
+
+/* The slots must hold valid values at each safepoint, and need no barrier. Closing a scope also
+ * closes those opened after it, so a longjmp needs no more than that. */
+static inline void tactus_scope_open(tactus_mutator *mutator, tactus_scope *scope,
+                                     const void *slots, size_t count, tactus_slot_kind kind) {
+    scope->outer = mutator->scopes;
+    scope->slots = slots;
+    scope->count_and_kind = count << 1 | (size_t)kind;
+    mutator->scopes = scope;
+}
+
+static inline void tactus_scope_resize(tactus_scope *scope, const void *slots, size_t count) {
+    scope->slots = slots;
+    scope->count_and_kind = count << 1 | (scope->count_and_kind & 1);
+}
+
+static inline void tactus_scope_close(tactus_mutator *mutator, const tactus_scope *scope) {
+    mutator->scopes = scope->outer;
+}
+
+/* A global root, which any attached thread may use. Creating one is not a safepoint, and returns
+ * null when there is no native memory. */
+typedef struct tactus_root {
+    void *object; /* private */
+} tactus_root;
+tactus_root *tactus_root_create(tactus_mutator *mutator, void *object);
+void tactus_root_destroy(tactus_mutator *mutator, tactus_root *root);
+
+static inline void *tactus_root_get(const tactus_root *root) { return tactus_load(&root->object); }
+static inline void tactus_root_set(tactus_mutator *mutator, tactus_root *root, void *object) {
+    tactus_store(mutator, &root->object, object);
+}
+
+/* A fiber has a chain of scopes of its own. Suspended fibers are scanned a little at a time, so
+ * write to their slots only with tactus_store. None of these calls is a safepoint. */
+typedef struct tactus_fiber tactus_fiber;
+
+/* The native stack matters only to conservative scanning, and may otherwise be null. */
+tactus_fiber *tactus_fiber_create(tactus_mutator *mutator, const void *stack, size_t stack_bytes);
+
+/* Call it just before switching stacks, in the same function. Null is the thread's own stack. */
+void tactus_fiber_switch(tactus_mutator *mutator, tactus_fiber *to);
+
+/* Destroy a suspended fiber before freeing its stack. */
+void tactus_fiber_destroy(tactus_mutator *mutator, tactus_fiber *fiber);
+
+TACTUS_END_API
+
+#endif

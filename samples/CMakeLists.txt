@@ -1,0 +1,2 @@
+add_subdirectory(embedding)
+add_subdirectory(lox)
