@@ -227,6 +227,137 @@ typedef struct tactus_shutdown_event {
     uint64_t allocatedBytes; /* since the run began */
 } tactus_shutdown_event;
 
+/* The rest are raised only by a replay; <tactus/replay.h> gives their order. */
+
+typedef enum tactus_log_source {
+    TACTUS_SOURCE_TACTUS, /* every event is as the heap raised it */
+    TACTUS_SOURCE_OPENJ9  /* "Added" fields that the log does not hold are 0 */
+} tactus_log_source;
+
+/* One process's events follow. Each run has a clock of its own. */
+typedef struct tactus_run_start_event {
+    TACTUS_EVENT_HEAD;
+    UDATA run;    /* from 1 */
+    UDATA source; /* a tactus_log_source */
+    /* Whether the log has the run's settings. If not, the initialized event that follows holds
+     * only the wall clock and the version: its other strings are empty and its numbers 0. */
+    UDATA hasSettings;
+} tactus_run_start_event;
+
+typedef struct tactus_run_end_event {
+    TACTUS_EVENT_HEAD;
+    UDATA finished;          /* the run closed its document */
+    UDATA hasAllocatedBytes; /* 0 when the log does not tell */
+    uint64_t allocatedBytes; /* in the part of the run that the log covers */
+} tactus_run_end_event;
+
+/* Where the events that follow were read. `file` stays valid until the replay is destroyed. */
+typedef struct tactus_position_event {
+    TACTUS_EVENT_HEAD;
+    const char *file;
+    uint64_t line; /* from 1 */
+} tactus_position_event;
+
+typedef enum tactus_problem_kind {
+    TACTUS_PROBLEM_DAMAGED,   /* a stanza could not be read */
+    TACTUS_PROBLEM_CUT_SHORT, /* the file stops inside a stanza or a pause */
+    TACTUS_PROBLEM_MISSING,   /* the writer lost events, or a file of the run is absent */
+    TACTUS_PROBLEM_UNREADABLE /* a file is no log that we read, or reading it failed */
+} tactus_problem_kind;
+
+/* Events may be missing here. Other output between stanzas and a missing footer are no problem. */
+typedef struct tactus_problem_event {
+    TACTUS_EVENT_HEAD;
+    const char *file;
+    uint64_t line; /* 0 for the whole file */
+    const char *message;
+    UDATA kind; /* a tactus_problem_kind */
+} tactus_problem_event;
+
+/* Raised every few hundred KiB, and each time a followed log has nothing new. */
+typedef struct tactus_progress_event {
+    TACTUS_EVENT_HEAD;
+    uint64_t bytesRead, bytesTotal; /* as stored; the total is 0 for a pipe or a followed log */
+} tactus_progress_event;
+
+/* OpenJ9's summary of quanta that ended by `timestamp`. No increment is raised for them. */
+typedef struct tactus_heartbeat_summary_event {
+    TACTUS_EVENT_HEAD;
+    uint64_t earliestTimestamp; /* none of them began before this */
+    const char *quantumType;    /* "mark", "sweep" and so on */
+    UDATA quantumCount;
+    uint64_t minNs, meanNs, maxNs;
+    uint64_t maxTimestampNs; /* as logged: the longest one's offset from the first */
+    uint64_t minStopNs, meanStopNs, maxStopNs; /* time taken to stop the mutators */
+    UDATA minFreeBytes, meanFreeBytes, maxFreeBytes;
+    UDATA classLoadersUnloaded, classesUnloaded, anonymousClassesUnloaded;
+    UDATA nonDeterministicSweepCount, nonDeterministicSweepConsecutive;
+    uint64_t nonDeterministicSweepDelay; /* microseconds */
+    /* As logged. OpenJ9 counts some objects more than once here. */
+    UDATA weakReferenceClearCount, softReferenceClearCount;
+    UDATA softReferenceThreshold, dynamicSoftReferenceThreshold;
+    UDATA phantomReferenceClearCount, finalizableCount;
+    UDATA workPacketOverflowCount, objectOverflowCount;
+    UDATA minPriority, maxPriority;
+} tactus_heartbeat_summary_event;
+
+/* The cycleType of the cycle events. Tactus and Metronome have only global cycles. */
+typedef enum tactus_cycle_type {
+    TACTUS_CYCLE_OTHER,
+    TACTUS_CYCLE_GLOBAL,
+    TACTUS_CYCLE_SCAVENGE,
+    TACTUS_CYCLE_PARTIAL,
+    TACTUS_CYCLE_GLOBAL_MARK,
+    TACTUS_CYCLE_GLOBAL_COLLECT, /* balanced's collection of the whole heap in one pause */
+    TACTUS_CYCLE_EPSILON
+} tactus_cycle_type;
+
+/* The bytes in use and the heap's size at one moment. Both are 0 when the log does not tell. */
+typedef struct tactus_heap_use {
+    UDATA usedBytes, totalBytes;
+} tactus_heap_use;
+
+/* One collection, or one step of it, inside a stop-the-world pause of OpenJ9's. */
+typedef struct tactus_collection_event {
+    TACTUS_EVENT_HEAD;
+    UDATA cycleType;  /* a tactus_cycle_type */
+    const char *kind; /* the type as logged: "scavenge", "partial gc" and so on */
+    uint64_t durationNs;
+    tactus_heap_use before, after;
+} tactus_collection_event;
+
+typedef enum tactus_pause_cause {
+    TACTUS_PAUSE_UNKNOWN,
+    TACTUS_PAUSE_ALLOCATION, /* an allocation did not fit */
+    TACTUS_PAUSE_TAXATION,   /* balanced's routine pause */
+    TACTUS_PAUSE_EXPLICIT,   /* System.gc() or the VM asked; see `reason` */
+    TACTUS_PAUSE_CONCURRENT  /* the start or end of a concurrent phase */
+} tactus_pause_cause;
+
+/* All that is known of a stop-the-world pause of OpenJ9's. Raised just before its increment end. */
+typedef struct tactus_foreign_pause_event {
+    TACTUS_EVENT_HEAD;
+    UDATA cycleType;      /* of its last collection or cycle */
+    const char *kind;     /* the same, as logged; empty when it has none */
+    UDATA cause;          /* a tactus_pause_cause */
+    const char *reason;   /* as logged, such as "explicit" or "nursery"; may be empty */
+    UDATA requestedBytes; /* for TACTUS_PAUSE_ALLOCATION */
+    UDATA collections;    /* how many it held; with none, the next three tell nothing */
+    uint64_t collectionNs;
+    tactus_heap_use before, after; /* the first collection's and the last one's */
+    UDATA hasAllocatedBytes;
+    uint64_t allocatedBytes; /* since the previous pause that had them */
+    UDATA hasStopTime;       /* whether the increment's exclusiveAccessTime was logged */
+    const char *lastThread;  /* the last to stop; may be empty */
+    UDATA copyFailed;        /* live objects did not fit where they were to be copied */
+} tactus_foreign_pause_event;
+
+/* OpenJ9 found that it spends too much of its time collecting. */
+typedef struct tactus_excessive_gc_event {
+    TACTUS_EVENT_HEAD;
+    UDATA fatal; /* the next allocation will fail */
+} tactus_excessive_gc_event;
+
 /* The seventeen events of Metronome's verbose handler: X(constant, payload, Name, name). */
 /* clang-format off */
 #define TACTUS_GC_EVENTS(X) \
@@ -257,7 +388,16 @@ typedef struct tactus_shutdown_event {
     X(TACTUS_HOOK_SETTINGS, tactus_settings_event, Settings, settings) \
     X(TACTUS_HOOK_ALLOCATION_SAMPLE, tactus_allocation_sample_event, AllocationSample, allocation_sample) \
     X(TACTUS_HOOK_SAMPLE_FREED, tactus_sample_freed_event, SampleFreed, sample_freed) \
-    X(TACTUS_HOOK_SHUTDOWN, tactus_shutdown_event, Shutdown, shutdown)
+    X(TACTUS_HOOK_SHUTDOWN, tactus_shutdown_event, Shutdown, shutdown) \
+    X(TACTUS_HOOK_RUN_START, tactus_run_start_event, RunStart, run_start) \
+    X(TACTUS_HOOK_RUN_END, tactus_run_end_event, RunEnd, run_end) \
+    X(TACTUS_HOOK_POSITION, tactus_position_event, Position, position) \
+    X(TACTUS_HOOK_PROBLEM, tactus_problem_event, Problem, problem) \
+    X(TACTUS_HOOK_PROGRESS, tactus_progress_event, Progress, progress) \
+    X(TACTUS_HOOK_HEARTBEAT_SUMMARY, tactus_heartbeat_summary_event, HeartbeatSummary, heartbeat_summary) \
+    X(TACTUS_HOOK_COLLECTION, tactus_collection_event, Collection, collection) \
+    X(TACTUS_HOOK_FOREIGN_PAUSE, tactus_foreign_pause_event, ForeignPause, foreign_pause) \
+    X(TACTUS_HOOK_EXCESSIVE_GC, tactus_excessive_gc_event, ExcessiveGC, excessive_gc)
 /* clang-format on */
 
 #define TACTUS_EVENT_CONSTANT(constant, payload, Name, name) constant,
