@@ -1,0 +1,1 @@
+tactus_add_library(tactus OBJECTS tactus_hookif_objects LINKS Threads::Threads)

@@ -1,0 +1,1 @@
+tactus_add_objects(tactus_hookif_objects dispatch.cpp edit.cpp interface.cpp slots.cpp)
