@@ -358,6 +358,22 @@ typedef struct tactus_excessive_gc_event {
     UDATA fatal; /* the next allocation will fail */
 } tactus_excessive_gc_event;
 
+/* How a Tactus log that does not begin its run was numbered, so that it can be written again.
+ * Raised between run start and initialized. */
+typedef struct tactus_log_origin_event {
+    TACTUS_EVENT_HEAD;
+    UDATA nextId;
+    UDATA cycleId; /* of the open cycle-start, or 0 */
+    UDATA phase;
+    uint64_t lastCycleStart, heartbeatMs;
+} tactus_log_origin_event;
+
+/* The log's writer lost events here. A problem event follows. */
+typedef struct tactus_log_gap_event {
+    TACTUS_EVENT_HEAD;
+    uint64_t lostEvents; /* 0 when unknown */
+} tactus_log_gap_event;
+
 /* The seventeen events of Metronome's verbose handler: X(constant, payload, Name, name). */
 /* clang-format off */
 #define TACTUS_GC_EVENTS(X) \
@@ -397,7 +413,9 @@ typedef struct tactus_excessive_gc_event {
     X(TACTUS_HOOK_HEARTBEAT_SUMMARY, tactus_heartbeat_summary_event, HeartbeatSummary, heartbeat_summary) \
     X(TACTUS_HOOK_COLLECTION, tactus_collection_event, Collection, collection) \
     X(TACTUS_HOOK_FOREIGN_PAUSE, tactus_foreign_pause_event, ForeignPause, foreign_pause) \
-    X(TACTUS_HOOK_EXCESSIVE_GC, tactus_excessive_gc_event, ExcessiveGC, excessive_gc)
+    X(TACTUS_HOOK_EXCESSIVE_GC, tactus_excessive_gc_event, ExcessiveGC, excessive_gc) \
+    X(TACTUS_HOOK_LOG_ORIGIN, tactus_log_origin_event, LogOrigin, log_origin) \
+    X(TACTUS_HOOK_LOG_GAP, tactus_log_gap_event, LogGap, log_gap)
 /* clang-format on */
 
 #define TACTUS_EVENT_CONSTANT(constant, payload, Name, name) constant,
