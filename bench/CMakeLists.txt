@@ -2,14 +2,22 @@ find_package(CLI11 REQUIRED)
 find_package(RapidJSON REQUIRED)
 
 # Nothing here is timed, and optimising CLI11 and the JSON library is slow.
-set_source_files_properties(main.cpp table.cpp measure.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_library(bench_frame STATIC flags.cpp measure.cpp table.cpp)
+tactus_configure(bench_frame)
+target_compile_options(bench_frame PRIVATE -O0)
+target_include_directories(bench_frame SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
+target_link_libraries(bench_frame PRIVATE CLI11::CLI11)
 
 tactus_add_program(tactus-bench
   SOURCES
     main.cpp
-    measure.cpp
-    table.cpp
   LINKS
-    CLI11::CLI11
+    bench_frame
     Threads::Threads)
-target_include_directories(tactus-bench SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
+
+if(TARGET tactus AND TARGET tactus_runtime)
+  add_subdirectory(gc)
+  target_link_libraries(tactus-bench PRIVATE bench_gc tactus_runtime)
+  target_compile_definitions(tactus-bench PRIVATE TACTUS_BENCH_GC)
+  add_dependencies(tactus-bench tactus-bench-shared)
+endif()

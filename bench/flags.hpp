@@ -1,6 +1,8 @@
 // A benchmark's command line. It wraps CLI11, which is slow to compile.
 #pragma once
 
+#include "bench/table.hpp"
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -23,12 +25,21 @@ public:
     void add(const std::string &name, std::vector<std::string> &values, const std::string &help,
              const std::vector<std::string> &choices);
 
-    // Fills in the values. For --help or a mistake it throws, and main reports it.
+    // Fills in the values. For --help or a mistake it throws, and run() reports it.
     void parse() { parse_(); }
 
 private:
     CLI::App &app_;
     std::function<void()> parse_;
 };
+
+struct Benchmark {
+    std::string_view name;
+    const char *summary;
+    Table (*run)(Flags &);
+};
+
+// Prints a benchmark's rows, or why it failed, and returns the exit code.
+int run(const Benchmark &benchmark, int argc, char **argv);
 
 } // namespace tactus::bench

@@ -1,0 +1,56 @@
+// Pauses as the program feels them, whatever their cause.
+#pragma once
+
+#include "bench/measure.hpp"
+
+#include <array>
+
+namespace tactus::bench {
+
+// The windows of an MMU curve.
+constexpr std::array mmu_windows_ms{0.1,  0.15, 0.2,  0.3,  0.5,  0.7,  1.0,  1.5,  2.0,
+                                    3.0,  5.0,  7.0,  10.0, 15.0, 20.0, 30.0, 50.0, 70.0,
+                                    100., 150., 200., 300., 500., 700., 1000.};
+
+// One thread's gaps: the intervals above 20 us between two of its own readings of the clock.
+class Meter {
+public:
+    Meter() { gaps_.reserve(size_t{1} << 20); }
+
+    void start() {
+        gaps_.clear();
+        start_ns_ = last_ns_ = now_ns();
+    }
+
+    void read() {
+        const uint64_t now = now_ns();
+        if (now - last_ns_ > longest_normal_ns) [[unlikely]] {
+            gaps_.push_back({last_ns_, now});
+        }
+        last_ns_ = now;
+    }
+
+    // The program chose to be idle since the last reading: that is neither a gap nor work.
+    void resume() {
+        const uint64_t now = now_ns();
+        idle_ns_ += now - last_ns_;
+        last_ns_ = now;
+    }
+
+    [[nodiscard]] double idle_seconds() const { return static_cast<double>(idle_ns_) / 1e9; }
+    [[nodiscard]] std::vector<double> gaps_ms() const;
+
+    // The least share of any window of this length that lies outside gaps.
+    [[nodiscard]] double mmu(double window_ms) const;
+
+private:
+    static constexpr uint64_t longest_normal_ns = 20'000;
+
+    struct Gap {
+        uint64_t start_ns, end_ns;
+    };
+    uint64_t start_ns_ = 0, last_ns_ = 0, idle_ns_ = 0;
+    std::vector<Gap> gaps_;
+};
+
+} // namespace tactus::bench
