@@ -8,9 +8,9 @@
 namespace tactus::bench {
 
 // The windows of an MMU curve.
-constexpr std::array mmu_windows_ms{0.1,  0.15, 0.2,  0.3,  0.5,  0.7,  1.0,  1.5,  2.0,
-                                    3.0,  5.0,  7.0,  10.0, 15.0, 20.0, 30.0, 50.0, 70.0,
-                                    100., 150., 200., 300., 500., 700., 1000.};
+inline constexpr std::array mmu_windows_ms{0.1,  0.15, 0.2,  0.3,  0.5,  0.7,  1.0,  1.5,  2.0,
+                                           3.0,  5.0,  7.0,  10.0, 15.0, 20.0, 30.0, 50.0, 70.0,
+                                           100., 150., 200., 300., 500., 700., 1000.};
 
 // One thread's gaps: the intervals above 20 us between two of its own readings of the clock.
 class Meter {

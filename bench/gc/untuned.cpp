@@ -174,7 +174,7 @@ public:
 
         uint64_t checksum = 0;
         trial.start();
-        for (size_t i = trial.churned(8000); i > 0; --i) {
+        for (size_t i = trial.churned(4000); i > 0; --i) {
             checksum = checksum * 31 + read_and_drop(latest[i % kept]);
             worker_.store(latest[i % kept], parse_any());
         }
