@@ -17,13 +17,12 @@ class Meter {
 public:
     Meter() { gaps_.reserve(size_t{1} << 20); }
 
-    void start() {
+    void start(uint64_t now) {
         gaps_.clear();
-        start_ns_ = last_ns_ = now_ns();
+        start_ns_ = last_ns_ = now;
     }
 
-    void read() {
-        const uint64_t now = now_ns();
+    void read(uint64_t now = now_ns()) {
         if (now - last_ns_ > longest_normal_ns) [[unlikely]] {
             gaps_.push_back({last_ns_, now});
         }

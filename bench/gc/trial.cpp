@@ -118,7 +118,7 @@ void Trial::start() {
     start_cpu_s_ = cpu_seconds();
     start_ns_ = now_ns();
     for (Meter &meter : meters_) {
-        meter.start();
+        meter.start(start_ns_);
     }
 }
 
