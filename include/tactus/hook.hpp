@@ -14,6 +14,7 @@
 #include <memory>
 #include <new>
 #include <stdexcept>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -53,19 +54,31 @@ private:
 
 struct SubscribeOptions {
     UDATA agent = J9HOOK_AGENTID_DEFAULT;
-    const char *callsite = nullptr; // OMR_GET_CALLSITE(); timings name the caller's file otherwise
 };
 
 namespace detail {
+
+// Where subscribe() was called, for tactus_hook_timings.
+struct Caller {
+    explicit Caller(const char *file = __builtin_FILE(), int line = __builtin_LINE())
+        : place(std::string(file) + ':' + std::to_string(line)) {}
+    std::string place;
+};
+
+template <class Callback>
+struct Listener {
+    Callback callback;
+    Caller caller;
+};
 
 inline void report_escaped_exception(UDATA event, const char *what) {
     std::fprintf(stderr, "tactus: a listener of event %zu threw: %s\n", std::size_t{event}, what);
 }
 
 template <class Payload, class Callback>
-void call_listener(J9HookInterface **, UDATA event, void *payload, void *callback) {
+void call_listener(J9HookInterface **, UDATA event, void *payload, void *listener) {
     try {
-        (*static_cast<Callback *>(callback))(*static_cast<Payload *>(payload));
+        static_cast<Listener<Callback> *>(listener)->callback(*static_cast<Payload *>(payload));
     } catch (const std::exception &error) {
         report_escaped_exception(event, error.what());
     } catch (...) {
@@ -82,13 +95,14 @@ void call_listener(J9HookInterface **, UDATA event, void *payload, void *callbac
 // reported on stderr and goes no further. Throws if the event is disabled or does not exist.
 template <class Payload, std::invocable<Payload &> Callback>
 Subscription subscribe(J9HookInterface **hook, UDATA event, Callback callback,
-                       SubscribeOptions options = {}, const char *file = __builtin_FILE()) {
-    auto owned = std::make_unique<Callback>(std::move(callback));
+                       SubscribeOptions options = {}, detail::Caller caller = detail::Caller()) {
+    using Listener = detail::Listener<Callback>;
+    auto owned = std::make_unique<Listener>(Listener{std::move(callback), std::move(caller)});
     tactus_subscription *handle = nullptr;
     const IDATA result = tactus_hook_subscribe(
-        hook, event, detail::call_listener<Payload, Callback>,
-        options.callsite != nullptr ? options.callsite : file, owned.get(), options.agent,
-        [](void *data) { delete static_cast<Callback *>(data); }, &handle);
+        hook, event, detail::call_listener<Payload, Callback>, owned->caller.place.c_str(),
+        owned.get(), options.agent, [](void *data) { delete static_cast<Listener *>(data); },
+        &handle);
     if (result == J9HOOK_ERR_NOMEM) {
         throw std::bad_alloc();
     }
@@ -97,14 +111,15 @@ Subscription subscribe(J9HookInterface **hook, UDATA event, Callback callback,
                                         ? "cannot subscribe: the event is disabled"
                                         : "cannot subscribe: the interface has no such event");
     }
-    [[maybe_unused]] const Callback *owned_by_handle = owned.release();
+    [[maybe_unused]] const Listener *owned_by_handle = owned.release();
     return Subscription(handle);
 }
 
 template <class Payload, std::invocable<Payload &> Callback>
 Subscription subscribe(J9HookInterface **hook, Callback callback, SubscribeOptions options = {},
-                       const char *file = __builtin_FILE()) {
-    return subscribe<Payload>(hook, event_number<Payload>, std::move(callback), options, file);
+                       detail::Caller caller = detail::Caller()) {
+    return subscribe<Payload>(hook, event_number<Payload>, std::move(callback), options,
+                              std::move(caller));
 }
 
 // Raises the event that carries this payload.
