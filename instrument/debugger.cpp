@@ -131,7 +131,11 @@ private:
 
     bool is_hit(Armed &breakpoint, const Execution &at) {
         const SourceRange &range = at.probe.range();
-        if (range.line != breakpoint.line || !is_named(range.source, breakpoint.source)) {
+        if (breakpoint.is_pending && is_in(breakpoint, range.source)) {
+            settle(breakpoint, range.source);
+            arm(breakpoint);
+        }
+        if (range.line != breakpoint.line || !is_in(breakpoint, range.source)) {
             return false;
         }
         if (breakpoint.condition.empty()) {
@@ -244,16 +248,31 @@ private:
         return {.enter = [this](const Execution &at) { on_statement(at); }};
     }
 
-    // The source may be loaded later, so this also watches for new statements.
+    // Until its source is loaded, a breakpoint does not know its line and watches the whole file.
     void arm(Armed &breakpoint) {
+        breakpoint.instruments.clear();
         Instrument watcher =
             tool_.instrumenter().for_each_probe(Tag::statement, [this, &breakpoint](Probe &probe) {
-                if (probe.range().line == breakpoint.line &&
-                    is_named(probe.range().source, breakpoint.source)) {
+                if ((breakpoint.is_pending || probe.range().line == breakpoint.line) &&
+                    is_in(breakpoint, probe.range().source)) {
                     breakpoint.instruments.push_back(probe.attach(listener(), "breakpoint"));
                 }
             });
         breakpoint.instruments.push_back(std::move(watcher));
+    }
+
+    static bool is_in(const Breakpoint &breakpoint, std::string_view source) {
+        return breakpoint.is_pending ? is_named(source, breakpoint.source)
+                                     : source == breakpoint.source;
+    }
+
+    // Binds the breakpoint to a source, at the first statement from its line on if there is one.
+    bool settle(Breakpoint &breakpoint, std::string_view source) const {
+        const auto line = lines_.next_line(source, breakpoint.line, Tag::statement);
+        breakpoint.source = source;
+        breakpoint.line = line.value_or(breakpoint.line);
+        breakpoint.is_pending = false;
+        return line.has_value();
     }
 
     void set_condition(Armed &breakpoint, std::string_view condition) {
@@ -269,28 +288,20 @@ private:
         return found->second;
     }
 
-    // Moves the breakpoint down to a statement. Returns false if its source is not loaded.
-    bool resolve(Breakpoint &breakpoint) const {
+    void settle_if_loaded(Breakpoint &breakpoint) const {
         std::vector<std::string_view> sources = lines_.sources();
         const bool is_exact = std::ranges::count(sources, breakpoint.source) > 0;
         std::erase_if(sources, [&](std::string_view source) {
             return is_exact ? source != breakpoint.source : !is_named(source, breakpoint.source);
         });
-        if (sources.empty()) {
-            return false;
-        }
         if (sources.size() > 1) {
             throw std::invalid_argument("Several files are named " + breakpoint.source +
                                         "; give more of the path.");
         }
-        breakpoint.source = sources[0];
-        const auto line = lines_.next_line(breakpoint.source, breakpoint.line, Tag::statement);
-        if (!line) {
+        if (sources.size() == 1 && !settle(breakpoint, sources[0])) {
             throw std::invalid_argument("There is no statement at or after " +
                                         location(breakpoint.source, breakpoint.line) + '.');
         }
-        breakpoint.line = *line;
-        return true;
     }
 
     void add_breakpoint(std::string_view arguments) {
@@ -302,19 +313,20 @@ private:
         Armed wanted;
         wanted.source = has_file ? place.substr(0, colon) : stopped_at_->probe.range().source;
         wanted.line = parse_number(has_file ? place.substr(colon + 1) : place, "line number");
-        const bool is_loaded = resolve(wanted);
+        settle_if_loaded(wanted);
         wanted.number = ++last_number_;
         set_condition(wanted, split_word(arguments.substr(if_at)).second);
 
         Armed &added = breakpoints[last_number_] = std::move(wanted);
         arm(added);
-        say(summary(added) + (is_loaded ? "" : " (pending until that file is loaded)"));
+        say(summary(added));
     }
 
     static std::string summary(const Breakpoint &breakpoint) {
         return "Breakpoint " + std::to_string(breakpoint.number) + " at " +
                location(breakpoint.source, breakpoint.line) +
-               (breakpoint.condition.empty() ? "" : " if " + breakpoint.condition);
+               (breakpoint.condition.empty() ? "" : " if " + breakpoint.condition) +
+               (breakpoint.is_pending ? " (pending until that file is loaded)" : "");
     }
 
     void change_condition(std::string_view arguments) {

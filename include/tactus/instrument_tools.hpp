@@ -136,6 +136,7 @@ public:
         uint32_t line = 0;
         std::string condition;
         uint64_t hits = 0;
+        bool is_pending = true; // its source has not been loaded
     };
     [[nodiscard]] std::vector<Breakpoint> breakpoints() const;
 
