@@ -10,9 +10,11 @@ target_link_libraries(bench_frame PRIVATE CLI11::CLI11)
 
 tactus_add_program(tactus-bench
   SOURCES
+    hooks.cpp
     main.cpp
   LINKS
     bench_frame
+    tactus
     Threads::Threads)
 
 if(TARGET tactus AND TARGET tactus_runtime)

@@ -9,6 +9,7 @@ namespace tactus::bench {
 
 // A benchmark adds its flags, parses them, measures, and returns its rows. It throws on failure.
 Table gc_benchmark(Flags &flags);
+Table hooks_benchmark(Flags &flags);
 
 namespace {
 
@@ -16,6 +17,7 @@ const std::initializer_list<Benchmark> benchmarks = {
 #ifdef TACTUS_BENCH_GC
     {"gc", "The collector's time, pauses and memory, beside its peers", gc_benchmark},
 #endif
+    {"hooks", "Raising an event, beside a bare array and Boost.Signals2", hooks_benchmark},
 };
 
 void print_usage(std::ostream &out) {
