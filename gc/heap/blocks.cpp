@@ -1,0 +1,179 @@
+#include "gc/heap/blocks.hpp"
+
+#include <algorithm>
+
+namespace tactus::gc {
+
+namespace {
+
+constexpr size_t word_bits = 64;
+constexpr size_t huge_page_blocks = huge_page_bytes / block_bytes;
+
+// Freeing this many small pages takes about 20 us, as does freeing one huge page.
+constexpr Block release_blocks = 16;
+
+// Calls visit(word index, mask) for each word that the range of bits overlaps.
+template <typename Visit>
+void for_each_word(size_t first, size_t count, Visit visit) {
+    for (size_t bit = first; bit < first + count;) {
+        const size_t width = std::min(word_bits - bit % word_bits, first + count - bit);
+        visit(bit / word_bits, (~uint64_t{0} >> (word_bits - width)) << (bit % word_bits));
+        bit += width;
+    }
+}
+
+// The first bit in [from, end) that has `value`, or `end`.
+size_t find_bit(const os::Table<uint64_t> &bits, bool value, size_t from, size_t end) {
+    while (from < end) {
+        const uint64_t word = load_relaxed(bits[from / word_bits]);
+        const uint64_t matches = (value ? word : ~word) >> (from % word_bits);
+        if (matches != 0) {
+            return std::min(end, from + static_cast<size_t>(std::countr_zero(matches)));
+        }
+        from = round_up(from + 1, word_bits);
+    }
+    return end;
+}
+
+bool any_set(const os::Table<uint64_t> &bits, size_t first, size_t count) {
+    return find_bit(bits, true, first, first + count) != first + count;
+}
+
+} // namespace
+
+Blocks::Blocks(size_t capacity, const Marks &marks)
+    : capacity_(capacity), marks_(marks), memory_(capacity, huge_page_bytes),
+      used_(capacity / block_bytes / word_bits), resident_(capacity / block_bytes / word_bits),
+      huge_(capacity / huge_page_bytes) {
+    used_[0] = 1;
+}
+
+Blocks::~Blocks() { os::unpoison(base(), start_of(frontier_)); }
+
+size_t Blocks::find_free(size_t count) {
+    const size_t end = capacity_ / block_bytes;
+    size_t &hint = no_fit_below_[std::min(count, no_fit_below_.size()) - 1];
+    for (size_t first = find_bit(used_, false, hint, end); first + count <= end;) {
+        const size_t obstacle = find_bit(used_, true, first, first + count);
+        if (obstacle == first + count) {
+            hint = count <= no_fit_below_.size() ? first + count : hint;
+            return first;
+        }
+        first = find_bit(used_, false, obstacle, end);
+    }
+    return 0;
+}
+
+Blocks::Taken Blocks::take(size_t count, size_t limit_bytes) {
+    const size_t first = in_use_ + count <= limit_bytes / block_bytes ? find_free(count) : 0;
+    if (first == 0) {
+        return {0, false};
+    }
+    for_each_word(first, count, [&](size_t word, uint64_t mask) { used_[word] |= mask; });
+    add_exclusively(in_use_, count);
+    store_relaxed(frontier_, std::max(frontier_, static_cast<Block>(first + count)));
+    if (find_bit(resident_, false, first, first + count) == first + count) {
+        return {static_cast<Block>(first), false};
+    }
+
+    const size_t fresh = set_resident(first, count, true);
+    // A marker that met these page faults would overrun its increment.
+    os::touch_pages(&marks_.byte(first * block_bytes), Marks::bytes_per_block);
+    // The free blocks that hold pages were too scattered for this request; trade them in.
+    for (Block cursor = release_start(); committed_bytes() > limit_bytes && cursor != 0;) {
+        release_below(cursor);
+    }
+    return {static_cast<Block>(first), fresh == count};
+}
+
+void Blocks::give(Block first, size_t count) {
+    for_each_word(first, count, [&](size_t word, uint64_t mask) { used_[word] &= ~mask; });
+    add_exclusively(in_use_, -count);
+    for (size_t i = 0; i < no_fit_below_.size(); ++i) {
+        no_fit_below_[i] = std::min(no_fit_below_[i], first - std::min<size_t>(first, i));
+    }
+}
+
+size_t Blocks::set_resident(size_t first, size_t count, bool resident) {
+    size_t changed = 0;
+    for_each_word(first, count, [&](size_t index, uint64_t mask) {
+        const std::atomic_ref word(resident_[index]);
+        const uint64_t flipped = resident ? ~word.fetch_or(mask) : word.fetch_and(~mask);
+        changed += static_cast<size_t>(std::popcount(flipped & mask));
+    });
+    resident_count_ += resident ? changed : -changed;
+    return changed;
+}
+
+Block Blocks::release_start() const {
+    const size_t top = std::max<size_t>(frontier_, prefaulted_end_.load());
+    return static_cast<Block>(round_up(top, huge_page_blocks));
+}
+
+void Blocks::release_below(Block &cursor) {
+    if (cursor % huge_page_blocks == 0) {
+        const size_t first = cursor - huge_page_blocks;
+        const bool whole = load_relaxed(huge_[first / huge_page_blocks]) != 0 &&
+                           !any_set(used_, first, huge_page_blocks);
+        if (whole || !any_set(resident_, first, huge_page_blocks)) {
+            discard(first, huge_page_blocks);
+            cursor = static_cast<Block>(first);
+            return;
+        }
+    }
+    const size_t end = cursor;
+    cursor -= release_blocks;
+    for (size_t first = find_bit(used_, false, cursor, end); first < end;) {
+        const size_t next_used = find_bit(used_, true, first, end);
+        discard(first, next_used - first);
+        first = find_bit(used_, false, next_used, end);
+    }
+}
+
+void Blocks::discard(size_t first, size_t count) {
+    const size_t page_blocks = divide_up(os::page_bytes(), block_bytes);
+    const size_t end = (first + count) / page_blocks * page_blocks;
+    first = round_up(first, page_blocks);
+    if (first >= end || !any_set(resident_, first, end - first)) {
+        return;
+    }
+    const size_t huge_page = first / huge_page_blocks;
+    if (load_relaxed(huge_[huge_page]) != 0) {
+        // Otherwise the next mutator to come here would fault in all of it at once.
+        os::allow_huge_pages(base() + huge_page * huge_page_bytes, huge_page_bytes, false);
+        store_relaxed(huge_[huge_page], 0);
+    }
+    if (os::discard_pages(base() + first * block_bytes, (end - first) * block_bytes)) {
+        os::discard_pages(&marks_.byte(first * block_bytes),
+                          (end - first) * Marks::bytes_per_block);
+        set_resident(first, end - first, false);
+        prefault_cursor_ = std::clamp<size_t>(huge_page, 1, prefault_cursor_.load());
+    }
+}
+
+// A huge page that a mutator has begun to fill stays in small pages. So does the first, which
+// keeps an empty heap small.
+bool Blocks::prefault_next() {
+    size_t page = 0;
+    do {
+        page = prefault_cursor_++;
+        if (page >= capacity_ / huge_page_bytes) {
+            return false;
+        }
+    } while (any_set(resident_, page * huge_page_blocks, huge_page_blocks));
+
+    const Offset start = page * huge_page_bytes;
+    uint8_t *marks = &marks_.byte(start);
+    if (start / granule_bytes % huge_page_bytes == 0) {
+        os::allow_huge_pages(marks, huge_page_bytes, true);
+    }
+    os::touch_pages(marks, huge_page_bytes / granule_bytes);
+    os::allow_huge_pages(base() + start, huge_page_bytes, true);
+    store_relaxed(huge_[page], 1);
+    os::touch_pages(base() + start, huge_page_bytes);
+    set_resident(page * huge_page_blocks, huge_page_blocks, true);
+    prefaulted_end_ = std::max(prefaulted_end_.load(), (page + 1) * huge_page_blocks);
+    return true;
+}
+
+} // namespace tactus::gc

@@ -1,0 +1,270 @@
+#include "gc/heap/space.hpp"
+
+#include <algorithm>
+#include <cassert>
+#include <utility>
+
+namespace tactus::gc {
+
+namespace {
+
+// While a sweep runs, taking a block first sweeps this many: a microsecond or two. More would be
+// felt; fewer would need a larger reserve to allocate from until the sweep reaches garbage.
+constexpr size_t blocks_swept_per_block_taken = 16;
+constexpr size_t most_blocks_swept_lazily = 128;
+
+// Shared spans put their first object a granule in, behind its header, which aligns them all.
+constexpr size_t padding_for(const Type *owner) { return owner != nullptr ? 0 : granule_bytes; }
+
+constexpr size_t cells_in(size_t blocks, size_t cell_bytes, const Type *owner) {
+    return (blocks * block_bytes - padding_for(owner) / 2) / cell_bytes;
+}
+
+// The fewest blocks that waste no more than an eighth.
+size_t blocks_for(size_t cell_bytes, const Type *owner) {
+    size_t blocks = 1;
+    while (cells_in(blocks, cell_bytes, owner) * cell_bytes * 8 < blocks * block_bytes * 7) {
+        ++blocks;
+    }
+    return blocks;
+}
+
+} // namespace
+
+Space::Space(size_t capacity, size_t limit, const Types &types, Clock &clock)
+    : types_(types), clock_(clock), marks_(capacity), block_types_(capacity / block_bytes),
+      first_block_(capacity / block_bytes), spans_(capacity / block_bytes),
+      blocks_(capacity, marks_), limit_(limit) {}
+
+size_t Space::occupied_bytes() const {
+    const size_t in_use = blocks_.in_use_bytes();
+    return in_use - std::min(in_use, load_relaxed(wanted_free_bytes_));
+}
+
+Offset Space::find_object(const void *address) {
+    if (!contains(address)) {
+        return 0;
+    }
+    const Offset offset = offset_of(address);
+    const std::lock_guard guard(lock_);
+    const Span *span = span_of(offset);
+    if (span == nullptr || offset < span->first_cell || load_relaxed(span->under_construction)) {
+        return 0;
+    }
+    const size_t index = (offset - span->first_cell) / span->cell_bytes;
+    if (index >= span->cells || !holds_object(*span, index)) {
+        return 0;
+    }
+    const bool judged = phase_ == SpacePhase::marked || span->sweep != sweeps_;
+    return !judged || marks_.is_marked(span->cell(index)) ? span->cell(index) : 0;
+}
+
+Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
+    const std::lock_guard guard(lock_);
+    sweep_lazily(blocks_swept_per_block_taken);
+    LaneSpans &spans = lanes_[lane];
+    Span *span = nullptr;
+    if (spans.partial != 0) {
+        span = &spans_[spans.partial];
+        spans.partial = span->next_partial;
+        set_free_bytes(spans, spans.free_bytes - span->free_bytes());
+    } else {
+        const size_t blocks = blocks_for(cell_bytes, owner);
+        bool zeroed = false;
+        span = make_span(blocks, owner, zeroed);
+        if (span == nullptr) {
+            return nullptr;
+        }
+        span->first_cell += padding_for(owner);
+        span->cell_bytes = cell_bytes;
+        span->cells = span->free_cells = static_cast<uint32_t>(cells_in(blocks, cell_bytes, owner));
+        span->lane = static_cast<uint16_t>(lane);
+        span->has_destructors = owner != nullptr && owner->destroy != nullptr;
+    }
+    spans.taken_bytes += span->free_bytes();
+    count_taken(span->free_bytes());
+    return span;
+}
+
+void Space::return_span(Span &span) {
+    const std::lock_guard guard(lock_);
+    count_taken(-span.free_bytes());
+    lanes_[span.lane].taken_bytes -= span.free_bytes();
+    list_partial(span);
+}
+
+Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
+    const size_t blocks = divide_up(type.bytes_for(length), block_bytes);
+    const std::lock_guard guard(lock_);
+    sweep_lazily(std::min(blocks * blocks_swept_per_block_taken, most_blocks_swept_lazily));
+    Span *span = make_span(blocks, &type, zeroed);
+    if (span != nullptr) {
+        span->cell_bytes = blocks * block_bytes;
+        span->length = length;
+        span->cells = span->watermark = 1;
+        span->has_destructors = type.destroy != nullptr;
+        span->under_construction = true;
+        count_taken(span->cell_bytes);
+    }
+    return span;
+}
+
+Span *Space::make_span(size_t blocks, Type *owner, bool &zeroed) {
+    const Blocks::Taken taken = blocks_.take(blocks, limit());
+    if (taken.first == 0) {
+        return nullptr;
+    }
+    zeroed = taken.zeroed;
+    // Only blocks where an object can start need a type and a state.
+    const size_t with_starts = owner != nullptr ? 1 : blocks;
+    for (Block block = taken.first; block < taken.first + with_starts; ++block) {
+        block_types_[block] = owner;
+        marks_.set_state(block, allocates_marked() ? BlockState::newborn : BlockState::untouched);
+        if (block != taken.first) {
+            os::touch_pages(&marks_.byte(start_of(block)), 1);
+        }
+    }
+    std::fill_n(&first_block_[taken.first], blocks, taken.first);
+    Span &span = spans_[taken.first];
+    span = {};
+    span.first_cell = start_of(taken.first);
+    span.blocks = static_cast<uint32_t>(blocks);
+    span.sweep = sweeps_;
+    return &span;
+}
+
+void Space::free_span(Span &span) {
+    os::poison(base() + start_of(span.first_block()), span.blocks * block_bytes);
+    std::fill_n(&first_block_[span.first_block()], span.blocks, 0);
+    blocks_.give(span.first_block(), span.blocks);
+}
+
+void Space::count_taken(size_t bytes) {
+    add_exclusively(used_bytes_, bytes);
+    add_exclusively(allocated_bytes_, bytes);
+}
+
+void Space::list_partial(Span &span) {
+    if (span.free_cells != 0) {
+        LaneSpans &lane = lanes_[span.lane];
+        span.next_partial = lane.partial;
+        lane.partial = span.first_block();
+        set_free_bytes(lane, lane.free_bytes + span.free_bytes());
+    }
+}
+
+void Space::set_free_bytes(LaneSpans &lane, size_t bytes) {
+    add_exclusively(wanted_free_bytes_, std::min(bytes, lane.demand_bytes) -
+                                            std::min(lane.free_bytes, lane.demand_bytes));
+    lane.free_bytes = bytes;
+}
+
+void Space::forget_lane(Lane lane) {
+    set_free_bytes(lanes_[lane], 0);
+    lanes_[lane] = {};
+}
+
+void Space::begin_marking() {
+    assert(phase_ == SpacePhase::idle);
+    marks_.begin_cycle();
+    phase_ = SpacePhase::marking;
+    allocated_at_mark_start_ = allocated_bytes_;
+}
+
+void Space::begin_sweep() {
+    for (Lane lane = 0; lane < lane_count; ++lane) {
+        const size_t demand = std::max(2 * lanes_[lane].taken_bytes, lanes_[lane].demand_bytes / 2);
+        forget_lane(lane);
+        lanes_[lane].demand_bytes = demand;
+    }
+    phase_ = SpacePhase::sweeping;
+    born_marked_bytes_ = allocated_bytes_ - allocated_at_mark_start_;
+    survivor_bytes_ = 0;
+    ++sweeps_;
+    store_relaxed(sweep_cursor_, 1);
+    sweep_end_ = blocks_.frontier();
+}
+
+void Space::end_sweep() {
+    assert(is_swept() && survivor_bytes_ >= born_marked_bytes_);
+    phase_ = SpacePhase::idle;
+    store_relaxed(live_bytes_, survivor_bytes_ - born_marked_bytes_);
+}
+
+void Space::sweep_lazily(size_t blocks) {
+    if (is_swept()) {
+        return;
+    }
+    const uint64_t start = clock_.now();
+    size_t swept = 0;
+    for (; swept < blocks && !is_swept(); ++swept) {
+        sweep_next();
+    }
+    lazy_sweeps_.blocks += swept;
+    lazy_sweeps_.most_at_once = std::max(lazy_sweeps_.most_at_once, swept);
+    lazy_sweeps_.longest_ns = std::max(lazy_sweeps_.longest_ns, clock_.now() - start);
+}
+
+LazySweeps Space::take_lazy_sweeps() { return std::exchange(lazy_sweeps_, {}); }
+
+size_t Space::sweep_next() {
+    Span *span = span_of(start_of(sweep_cursor_));
+    if (span == nullptr) {
+        store_relaxed(sweep_cursor_, sweep_cursor_ + 1);
+        return 1;
+    }
+    store_relaxed(sweep_cursor_, span->first_block() + span->blocks);
+    const size_t work = 8 + span->blocks;
+    if (span->sweep != sweeps_) {
+        sweep(*span);
+    }
+    return work;
+}
+
+void Space::sweep(Span &span) {
+    span.sweep = sweeps_;
+    const uint32_t objects = span.cells - span.free_cells;
+    const uint32_t survivors = count_survivors(span);
+    assert(survivors <= objects);
+    add_exclusively(used_bytes_, -((objects - survivors) * span.cell_bytes));
+    survivor_bytes_ += survivors * span.cell_bytes;
+    if (survivors == 0) {
+        free_span(span);
+        return;
+    }
+    span.free_cells = span.cells - survivors;
+    if (os::poisons()) {
+        poison_free_cells(span);
+    }
+    list_partial(span);
+}
+
+// Also leaves the marks and the watermark saying which cells hold objects.
+uint32_t Space::count_survivors(Span &span) {
+    const Block first = span.first_block();
+    const bool newborn = marks_.state(first) == BlockState::newborn;
+    uint32_t survivors = 0;
+    for (Block block = first; block <= block_of(span.cell(span.cells - 1)); ++block) {
+        if (!newborn && (span.has_survivors || marks_.state(block) == BlockState::touched)) {
+            survivors += marks_.keep_marked(block);
+        }
+        marks_.set_state(block, BlockState::untouched);
+    }
+    if (newborn) {
+        return span.watermark;
+    }
+    span.has_survivors = true;
+    span.watermark = 0;
+    return survivors;
+}
+
+void Space::poison_free_cells(const Span &span) const {
+    const size_t header = block_type(span.first_block()) != nullptr ? 0 : header_bytes;
+    for (size_t index = 0; index < span.cells; ++index) {
+        if (!holds_object(span, index)) {
+            os::poison(base() + span.cell(index) - header, span.cell_bytes);
+        }
+    }
+}
+
+} // namespace tactus::gc

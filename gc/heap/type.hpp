@@ -1,0 +1,93 @@
+// Types, and the loaders that own them.
+#pragma once
+
+#include "gc/heap/geometry.hpp"
+#include "gc/os/memory.hpp"
+#include "gc/shared_word.hpp"
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace tactus::gc {
+struct Type;
+}
+
+// A heap object, whose only slot is `owner`.
+struct tactus_loader {
+    void *owner;
+    void (*on_unload)(void *data);
+    void *data;
+    tactus::gc::Type *types;
+    tactus_loader *next;
+};
+
+namespace tactus::gc {
+
+// How the marker finds an instance's references.
+enum class Shape : uint8_t {
+    simple, // `plain_words` says it all
+    layout,
+    callback,
+    reference,
+    ephemeron
+};
+
+struct Slot {
+    size_t offset;
+    tactus_slot_kind kind;
+};
+
+struct Type : tactus_type {
+    explicit Type(const tactus_type_spec &spec); // throws std::invalid_argument
+
+    [[nodiscard]] size_t bytes_for(size_t length) const { return size + length * element_size; }
+    [[nodiscard]] bool can_be_hot() const { return element_size == 0 && size <= largest_hot_cell; }
+
+    Shape shape = Shape::layout;
+    bool uninitialized;
+    uint64_t plain_words = 0; // bit n: word n is a plain slot
+    tactus_loader *loader;
+    tactus_trace_fn trace;
+    void (*destroy)(void *object, void *data);
+    void *data;
+    std::vector<Slot> slots, element_slots;
+    std::string name;
+    size_t cold_bytes = 0; // allocated in shared spans; racing mutators may lose some
+    Type *next_in_loader = nullptr;
+};
+
+// Owns the types, and hands out their ids and lanes.
+class Types {
+public:
+    Types(size_t capacity, size_t limit);
+    Types(const Types &) = delete;
+    Types &operator=(const Types &) = delete;
+    ~Types();
+
+    Type &create(const tactus_type_spec &spec); // throws
+    [[nodiscard]] Type &by_id(uint32_t id) const { return *table_[id]; }
+    [[nodiscard]] bool any_destructor() const { return load_relaxed(destructible_) != 0; }
+
+    // Gives the type a lane of its own, if one is free.
+    void promote(Type &type);
+
+    void add_loader(tactus_loader &loader);
+    [[nodiscard]] tactus_loader *&loaders() { return loaders_; } // only in a pause
+
+    // Frees one of a dead loader's types, and returns the lane that it had, or 0.
+    Lane unload_one(tactus_loader &loader);
+
+private:
+    std::mutex lock_;
+    size_t max_types_;
+    os::Table<Type *> table_;
+    os::Table<uint32_t> free_ids_;
+    size_t free_id_count_ = 0;
+    uint32_t next_id_ = 0;
+    std::vector<Lane> free_lanes_;
+    size_t destructible_ = 0;
+    tactus_loader *loaders_ = nullptr;
+};
+
+} // namespace tactus::gc

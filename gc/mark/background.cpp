@@ -1,0 +1,164 @@
+#include "gc/mark/background.hpp"
+
+#include "gc/os/system.hpp"
+
+#include <algorithm>
+
+namespace tactus::gc {
+
+namespace {
+
+// A marker publishes its work after each turn, so an increment can take all of it over.
+constexpr uint64_t turn_ns = 200'000;
+constexpr size_t batch = 1024;
+
+// Barrier logs keep arriving, and waking a thread costs the mutator a system call.
+constexpr uint64_t lingering_ns = 50'000;
+
+// With less than this committed ahead, faulting pages in comes before marking: a mutator that has
+// to take its own page faults runs at a quarter of its speed.
+constexpr size_t least_lead_bytes = 8 * MiB;
+
+// Small heaps stay in small pages, and start no thread for it.
+constexpr size_t least_commit_target = 4 * huge_page_bytes;
+
+// A thread that waits for a CPU this much of the time is also taking turns from someone. It rests,
+// twice as long each time.
+constexpr uint64_t judged_ns = 30'000'000;
+constexpr uint64_t most_lost_percent = 30;
+constexpr uint64_t least_rest_ns = 50'000'000, most_rest_ns = 5'000'000'000;
+
+} // namespace
+
+Background::Background(unsigned threads, Tracing &tracing, Blocks &blocks)
+    : tracing_(tracing), blocks_(blocks) {
+    for (unsigned i = 0; i < threads; ++i) {
+        workers_.emplace_back(*this, tracing);
+    }
+}
+
+Background::~Background() { stop(); }
+
+void Background::stop() {
+    stopping_ = true;
+    ++wakeups_;
+    os::wake_all(wakeups_);
+    for (Worker &worker : workers_) {
+        if (std::exchange(worker.is_started, false)) {
+            worker.thread.join();
+        }
+    }
+    awake_ = 0;
+    stopping_ = false;
+}
+
+bool Background::is_useful() const {
+    const uint64_t resting_until = resting_until_ns_.load();
+    return !workers_.empty() && (resting_until == 0 || os::monotonic_ns() >= resting_until);
+}
+
+bool Background::exclude() {
+    may_mark_ = false;
+    return marking_.load() == 0;
+}
+
+bool Background::can_mark() const {
+    return may_mark_.load() && tracing_.pool.has(Audience::anyone);
+}
+
+bool Background::can_prefault() const {
+    const size_t target = commit_target_.load();
+    return target >= least_commit_target && blocks_.committed_bytes() + huge_page_bytes <= target;
+}
+
+void Background::wake_if_needed() {
+    if (awake_.load() == workers_.size() || !(can_mark() || can_prefault()) || !is_useful()) {
+        return;
+    }
+    const auto body = [](void *worker) -> void * {
+        static_cast<Worker *>(worker)->owner.serve(*static_cast<Worker *>(worker));
+        return nullptr;
+    };
+    awake_ = workers_.size();
+    for (Worker &worker : workers_) {
+        worker.is_started = worker.is_started || worker.thread.start(body, &worker);
+        if (!worker.is_started) {
+            resting_until_ns_ = os::monotonic_ns() + most_rest_ns;
+            awake_ = 0;
+            return;
+        }
+        worker.thread.keep_away();
+    }
+    ++wakeups_;
+    os::wake_all(wakeups_);
+}
+
+void Background::serve(Worker &worker) {
+    for (;;) {
+        const uint32_t wakeups = wakeups_.load();
+        if (stopping_.load()) {
+            return;
+        }
+        uint64_t last_work = os::monotonic_ns();
+        while (!stopping_.load() && is_useful()) {
+            if (work_once(worker)) {
+                last_work = os::monotonic_ns();
+            } else if (!may_mark_.load() || os::monotonic_ns() - last_work > lingering_ns) {
+                break;
+            }
+            os::spin_pause();
+        }
+        // Work that arrives just now is noticed by the next wake_if_needed.
+        awake_ = 0;
+        os::sleep_while_equal(wakeups_, wakeups);
+    }
+}
+
+bool Background::work_once(Worker &worker) {
+    const bool prefaults = &worker == &workers_.front() && can_prefault();
+    if (!prefaults && !can_mark()) {
+        return false;
+    }
+    const uint64_t start = os::monotonic_ns(), cpu_start = os::thread_cpu_ns();
+    const bool is_short = blocks_.committed_bytes() < blocks_.in_use_bytes() + least_lead_bytes;
+    if (prefaults && (is_short || !can_mark())) {
+        if (!blocks_.prefault_next()) {
+            commit_target_ = 0;
+        }
+    } else {
+        mark(worker.marker);
+        busy_ns_ += os::monotonic_ns() - start;
+    }
+    judge_contention(worker, os::monotonic_ns() - start, os::thread_cpu_ns() - cpu_start);
+    return true;
+}
+
+void Background::mark(Marker &marker) {
+    ++marking_;
+    if (may_mark_.load()) {
+        const uint64_t end = os::monotonic_ns() + turn_ns;
+        uint64_t total = 0;
+        for (size_t done = 1; done != 0 && os::monotonic_ns() < end; total += done) {
+            done = marker.run(batch);
+        }
+        work_ += total;
+        marker.flush();
+    }
+    --marking_;
+}
+
+void Background::judge_contention(Worker &worker, uint64_t wall_ns, uint64_t cpu_ns) {
+    worker.wanted_ns += wall_ns;
+    worker.lost_ns += wall_ns - std::min(wall_ns, cpu_ns);
+    if (worker.wanted_ns < judged_ns) {
+        return;
+    }
+    const bool contended = worker.lost_ns * 100 > worker.wanted_ns * most_lost_percent;
+    worker.wanted_ns = worker.lost_ns = 0;
+    // Once may be chance, so the first time only arms the rest.
+    const uint64_t rest = rest_ns_.load();
+    resting_until_ns_ = contended && rest != 0 ? os::monotonic_ns() + rest : 0;
+    rest_ns_ = contended ? std::clamp(2 * rest, least_rest_ns, most_rest_ns) : 0;
+}
+
+} // namespace tactus::gc

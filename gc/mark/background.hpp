@@ -1,0 +1,72 @@
+// The threads that mark between increments, and fault pages in before the mutators need them.
+#pragma once
+
+#include "gc/mark/marker.hpp"
+#include "gc/os/threads.hpp"
+
+#include <list>
+
+namespace tactus::gc {
+
+// No pause waits for these threads, and the collector is complete without them. They start when
+// first needed.
+class Background {
+public:
+    Background(unsigned threads, Tracing &tracing, Blocks &blocks);
+    Background(const Background &) = delete;
+    Background &operator=(const Background &) = delete;
+    ~Background();
+
+    // False without threads, and for a while after they were found to compete for a CPU.
+    [[nodiscard]] bool is_useful() const;
+
+    // While this is off, the threads take no new marking work. Turning it off is safe only when
+    // they hold none, or as advice.
+    void allow_marking(bool allow) { may_mark_ = allow; }
+
+    // Turns marking off, and says whether no thread can still take work.
+    bool exclude();
+
+    void set_commit_target(size_t bytes) { commit_target_ = bytes; }
+
+    // Cheap unless the threads are asleep and have something to do. For one caller at a time.
+    void wake_if_needed();
+
+    [[nodiscard]] uint64_t work() const { return work_.load(); }
+    [[nodiscard]] uint64_t busy_ns() const { return busy_ns_.load(); }
+
+    // Ends the threads; they start again when needed.
+    void stop();
+
+private:
+    struct Worker {
+        Worker(Background &background, Tracing &tracing)
+            : owner(background), marker(tracing, Audience::anyone) {}
+        Background &owner;
+        os::WorkerThread thread;
+        bool is_started = false;
+        uint64_t wanted_ns = 0, lost_ns = 0;
+        Marker marker;
+    };
+
+    void serve(Worker &worker);
+    bool work_once(Worker &worker);
+    void mark(Marker &marker);
+    void judge_contention(Worker &worker, uint64_t wall_ns, uint64_t cpu_ns);
+    [[nodiscard]] bool can_mark() const;
+    [[nodiscard]] bool can_prefault() const;
+
+    Tracing &tracing_;
+    Blocks &blocks_;
+    std::list<Worker> workers_;
+    std::atomic<bool> may_mark_ = false;
+    std::atomic<bool> stopping_ = false;
+    std::atomic<size_t> commit_target_ = 0;
+    std::atomic<uint64_t> resting_until_ns_ = 0, rest_ns_ = 0;
+    std::atomic<uint32_t> wakeups_ = 0;
+    std::atomic<size_t> awake_ = 0;
+    alignas(64) std::atomic<unsigned> marking_ = 0;
+    std::atomic<uint64_t> work_ = 0, busy_ns_ = 0;
+};
+
+} // namespace tactus::gc

@@ -1,0 +1,273 @@
+#include "gc/mark/marker.hpp"
+
+#include "gc/mark/slots.hpp"
+
+#include <utility>
+
+namespace tactus::gc {
+
+namespace {
+
+// An object this close to the previous one is in the cache or on its way there.
+constexpr uint64_t near_words = 1024 / word_bytes;
+
+// A first touch of the ephemeron table is a page fault, so look at the clock sooner.
+constexpr size_t solo_work_per_object = 4;
+
+} // namespace
+
+void Marker::visit(const void *reference) {
+    if (tracing_.space.contains(reference)) {
+        push(Item::object(tracing_.space.offset_of(reference)));
+    }
+}
+
+void Marker::push(Item item) {
+    make_room(1);
+    stack_[depth_++] = item;
+}
+
+void Marker::make_room(size_t items) {
+    hold();
+    if (depth_ + items > stack_items) {
+        share_oldest(std::min(depth_, std::max(items, 4 * packet_items)));
+    }
+}
+
+void Marker::hold() {
+    if (!holds_work_) {
+        holds_work_ = true;
+        tracing_.pool.hold();
+    }
+}
+
+// The oldest entries lead to the most work, so they are the ones worth handing over.
+void Marker::share_oldest(size_t count) {
+    tracing_.pool.publish({stack_.data(), count}, Audience::anyone);
+    std::copy(stack_.data() + count, stack_.data() + depth_, stack_.data());
+    depth_ -= count;
+}
+
+void Marker::defer(Item item) {
+    if (deferred_count_ == deferred_.size()) {
+        tracing_.pool.publish({deferred_.data(), std::exchange(deferred_count_, 0)},
+                              Audience::increments);
+    }
+    deferred_[deferred_count_++] = item;
+}
+
+void Marker::flush() {
+    for (; queued_ != 0; --queued_) {
+        push(queue_[queue_head_++ % queue_items]);
+    }
+    share_oldest(depth_);
+    tracing_.pool.publish({deferred_.data(), std::exchange(deferred_count_, 0)},
+                          Audience::increments);
+    if (std::exchange(holds_work_, false)) {
+        tracing_.pool.release();
+    }
+}
+
+bool Marker::refill() {
+    WorkPool &pool = tracing_.pool;
+    depth_ = pool.take(audience_, stack_.data());
+    if (depth_ == 0 && audience_ != Audience::anyone) {
+        depth_ = pool.take(Audience::anyone, stack_.data());
+    }
+    if (depth_ == 0) {
+        flush();
+    } else if (std::exchange(holds_work_, true)) {
+        pool.release(); // one hold is enough
+    }
+    return depth_ != 0;
+}
+
+void Marker::take_grey() {
+    make_room(WorkPool::most_grey_per_block);
+    depth_ += tracing_.pool.take_grey(stack_.data() + depth_);
+}
+
+size_t Marker::run(size_t work) {
+    if (depth_ == 0 && queued_ == 0 && !refill()) {
+        return 0;
+    }
+    if (tracing_.solo) {
+        return trace<true>(divide_up(work, solo_work_per_object)) * solo_work_per_object;
+    }
+    const size_t done = trace<false>(work);
+    if (depth_ > 1 && !tracing_.pool.has(Audience::anyone)) {
+        share_oldest(std::min(depth_ / 2, packet_items));
+    }
+    return done;
+}
+
+// Depth-first order is fastest over objects that lie in the order they were made. A reference that
+// leads far away instead waits in a short queue while its object and mark byte are prefetched.
+template <bool solo>
+size_t Marker::trace(size_t work) {
+    // In locals, because a store to a mark byte could alias any member.
+    const Space &space = tracing_.space;
+    const auto base = reinterpret_cast<uintptr_t>(space.base());
+    const size_t capacity = space.capacity();
+    uint8_t *const marks = &space.marks().byte(0);
+    const uint8_t epoch = space.marks().epoch();
+    Item *const bottom = stack_.data();
+    Item *top = bottom + depth_;
+    uint64_t previous = previous_.bits();
+    Block simple_block = 0; // one whose objects all have `plain_words`, and which is touched
+    uint64_t plain_words = 0;
+
+    const auto call_out = [&](auto &&function) {
+        depth_ = static_cast<size_t>(top - bottom);
+        function();
+        top = bottom + depth_;
+    };
+
+    size_t done = 0;
+    for (; done < work; ++done) {
+        Item item{};
+        if (top != bottom) [[likely]] {
+            item = *--top;
+            if (item.bits() - previous + near_words > 2 * near_words) [[unlikely]] {
+                if (item.slice() != 0) {
+                    call_out([&] { done += trace_slice(item, space.type_of(item.offset())); });
+                    continue;
+                }
+                __builtin_prefetch(marks + item.offset() / granule_bytes, 1);
+                __builtin_prefetch(reinterpret_cast<const void *>(base + item.offset()));
+                if (queued_ < queue_items) {
+                    queue_[(queue_head_ + queued_++) % queue_items] = item;
+                    continue;
+                }
+                std::swap(item, queue_[queue_head_++ % queue_items]);
+            }
+        } else if (queued_ != 0) {
+            --queued_;
+            item = queue_[queue_head_++ % queue_items];
+        } else {
+            break;
+        }
+
+        previous = item.bits();
+        const Offset object = item.bits() * word_bytes;
+        uint8_t &mark = marks[object / granule_bytes];
+        if (load_relaxed(mark) == epoch) {
+            continue;
+        }
+        if (solo || block_of(object) != simple_block) [[unlikely]] {
+            const Block block = block_of(object);
+            const BlockState state = space.marks().state(block);
+            if (state == BlockState::newborn) {
+                continue;
+            }
+            if (state == BlockState::untouched) {
+                space.marks().set_state(block, BlockState::touched);
+            }
+            if constexpr (solo) {
+                tracing_.waiting.wake(object);
+            }
+            const Type &type = space.type_of(object);
+            if (type.shape != Shape::simple) {
+                if (type.shape != Shape::callback || audience_ == Audience::increments) {
+                    store_relaxed(mark, epoch);
+                }
+                call_out([&] { done += trace_slice(item, type); });
+                continue;
+            }
+            simple_block = space.block_type(block) != nullptr ? block : 0;
+            plain_words = type.plain_words;
+        }
+
+        store_relaxed(mark, epoch);
+        if (top > bottom + (stack_items - 64)) [[unlikely]] {
+            call_out([&] { make_room(64); });
+        }
+        const auto *slots = reinterpret_cast<const tactus_tagged_slot *>(base + object);
+        for (uint64_t words = plain_words; words != 0; words &= words - 1) {
+            const Offset target =
+                __atomic_load_n(slots + std::countr_zero(words), __ATOMIC_ACQUIRE) - base;
+            if (target < capacity) {
+                *top++ = Item::object(target);
+            }
+        }
+    }
+    depth_ = static_cast<size_t>(top - bottom);
+    previous_ = Item::object(previous * word_bytes);
+    return std::max<size_t>(done, 1);
+}
+
+// Returns the work beyond the one unit that every item counts for.
+size_t Marker::trace_slice(Item item, const Type &type) {
+    const Space &space = tracing_.space;
+    char *object = space.base() + item.offset();
+    const size_t slice = item.slice();
+    if (type.shape == Shape::callback && audience_ != Audience::increments) {
+        defer(item);
+        return 0;
+    }
+    if (slice == 0 && !space.is_marked(type.loader)) {
+        visit(type.loader);
+    }
+
+    switch (type.shape) {
+    case Shape::simple:
+    case Shape::layout: {
+        const size_t length = type.element_slots.empty() ? 0 : space.length_of(item.offset());
+        const size_t count = slot_count(type, length);
+        const size_t first = slice * slice_slots;
+        const size_t end = std::min(count, first + slice_slots);
+        make_room(end - first + 1);
+        Item *top = stack_.data() + depth_;
+        if (end < count) {
+            *top++ = item.with_slice(slice + 1); // beneath the children, so the stack stays short
+        }
+        const auto base = reinterpret_cast<uintptr_t>(space.base());
+        const size_t capacity = space.capacity();
+        const tactus_tagging tagging = tracing_.tagging;
+        visit_slots(object, type, first, end, tagging, [&](const void *reference, size_t) {
+            const Offset target = reinterpret_cast<uintptr_t>(reference) - base;
+            if (target < capacity) {
+                *top++ = Item::object(target);
+            }
+        });
+        depth_ = static_cast<size_t>(top - stack_.data());
+        return (end - first) / 4;
+    }
+    case Shape::callback: {
+        const size_t depth_before = depth_;
+        size_t visited = 0;
+        const auto count_and_visit = [&](const void *reference) {
+            ++visited;
+            visit(reference);
+        };
+        if (!visit_by_callback(object, type, slice, tracing_.tagging, count_and_visit)) {
+            return visited / 2;
+        }
+        push(item.with_slice(slice + 1));
+        std::swap(stack_[std::min(depth_before, depth_ - 1)], stack_[depth_ - 1]);
+        return slice_slots / 4 + visited / 2; // a slice can be long and report nothing
+    }
+    case Shape::reference: {
+        auto &ref = *reinterpret_cast<tactus_ref *>(object);
+        visit(load_acquire(ref.next_queued));
+        if (ref.kind == TACTUS_REF_SOFT && load_relaxed(ref.age) < tracing_.soft_age_limit) {
+            visit(ref.target);
+        }
+        return 0;
+    }
+    case Shape::ephemeron:
+        trace_ephemeron(*reinterpret_cast<tactus_ephemeron *>(object));
+        return 1;
+    }
+    return 0;
+}
+
+void Marker::trace_ephemeron(tactus_ephemeron &ephemeron) {
+    if (tracing_.space.is_marked(ephemeron.key)) {
+        visit(load_acquire(ephemeron.value));
+    } else if (tracing_.solo && ephemeron.next_waiting == nullptr) {
+        tracing_.waiting.add(ephemeron, tracing_.space.offset_of(ephemeron.key));
+    }
+}
+
+} // namespace tactus::gc

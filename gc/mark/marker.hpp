@@ -1,0 +1,67 @@
+// Tracing. Each thread that marks has a Marker; they meet only in the work pool.
+#pragma once
+
+#include "gc/mark/work_pool.hpp"
+#include "gc/refs/objects.hpp"
+
+namespace tactus::gc {
+
+// What all markers share. It changes only in a pause, while the pool is drained.
+struct Tracing {
+    const Space &space;
+    WorkPool &pool;
+    tactus_tagging tagging;
+    WaitingEphemerons waiting;
+    uint32_t soft_age_limit = 0; // younger soft references are strong
+
+    // Set for the end of marking, when the leader of each pause marks alone and wakes ephemerons.
+    bool solo = false;
+};
+
+class Marker {
+public:
+    // Items for `Audience::increments` are traced only by a marker that runs in pauses.
+    Marker(Tracing &tracing, Audience audience) : tracing_(tracing), audience_(audience) {}
+
+    void visit(const void *reference);
+
+    // Marks the value if the key is marked; otherwise, once marking is solo, waits for the key.
+    void trace_ephemeron(tactus_ephemeron &ephemeron);
+
+    // Does about `work` units, a unit being one reference followed. Returns how many it did: 0
+    // when neither it nor the pool has any.
+    size_t run(size_t work);
+
+    // Takes over the grey objects of one block.
+    void take_grey();
+
+    // Publishes all that it holds, so that it can stop.
+    void flush();
+
+private:
+    static constexpr size_t stack_items = 2048;
+    static constexpr size_t queue_items = 16; // about as many cache misses as a core overlaps
+
+    template <bool solo>
+    size_t trace(size_t work);
+    size_t trace_slice(Item item, const Type &type);
+    void defer(Item item);
+    void push(Item item);
+    void make_room(size_t items);
+    void share_oldest(size_t count);
+    void hold();
+    bool refill();
+
+    Tracing &tracing_;
+    Audience audience_;
+    bool holds_work_ = false;
+    size_t depth_ = 0;
+    size_t queued_ = 0, queue_head_ = 0;
+    size_t deferred_count_ = 0;
+    Item previous_ = Item::object(0);
+    std::array<Item, queue_items> queue_;
+    std::array<Item, packet_items> deferred_;
+    std::array<Item, stack_items> stack_;
+};
+
+} // namespace tactus::gc

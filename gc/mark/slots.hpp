@@ -1,0 +1,76 @@
+// Reading an object's references, a slice at a time. The marker and the heap walk share it.
+#pragma once
+
+#include "gc/heap/space.hpp"
+
+#include <algorithm>
+
+// What a trace callback reports to.
+struct tactus_visitor {
+    void (*visit)(tactus_visitor *self, const void *reference);
+    const tactus_tagging *tagging;
+};
+
+namespace tactus::gc {
+
+// Few enough to take some microseconds, and enough to keep the prefetch queue full.
+constexpr size_t slice_slots = 256;
+
+inline const void *untag(const tactus_tagging &tagging, uintptr_t word) {
+    const bool is_reference = (word & tagging.test_mask) == tagging.test_value;
+    return reinterpret_cast<const void *>(is_reference ? word & tagging.address_mask : 0);
+}
+
+inline const void *read_slot(const void *slot, tactus_slot_kind kind,
+                             const tactus_tagging &tagging) {
+    const uintptr_t word =
+        __atomic_load_n(static_cast<const tactus_tagged_slot *>(slot), __ATOMIC_ACQUIRE);
+    return kind == TACTUS_SLOT_TAGGED ? untag(tagging, word) : reinterpret_cast<const void *>(word);
+}
+
+inline size_t slot_count(const Type &type, size_t length) {
+    return type.slots.size() + length * type.element_slots.size();
+}
+
+// Calls visit(reference, byte offset) for the slots numbered [first, end) of an object that has a
+// layout. The fixed part's come first, then each element's.
+template <typename Visit>
+void visit_slots(const char *object, const Type &type, size_t first, size_t end,
+                 const tactus_tagging &tagging, Visit visit) {
+    const auto visit_slot = [&](size_t offset, tactus_slot_kind kind) {
+        visit(read_slot(object + offset, kind, tagging), offset);
+    };
+    const size_t fixed = type.slots.size();
+    for (; first < std::min(end, fixed); ++first) {
+        visit_slot(type.slots[first].offset, type.slots[first].kind);
+    }
+    const size_t per_element = type.element_slots.size();
+    if (per_element == 1) {
+        const Slot slot = type.element_slots.front();
+        const size_t stride = type.element_size;
+        size_t offset = type.bytes_for(first - fixed) + slot.offset;
+        for (; first < end; ++first, offset += stride) {
+            visit_slot(offset, slot.kind);
+        }
+    }
+    for (; first < end; ++first) {
+        const Slot &slot = type.element_slots[(first - fixed) % per_element];
+        visit_slot(type.bytes_for((first - fixed) / per_element) + slot.offset, slot.kind);
+    }
+}
+
+// Runs a slice of a trace callback with visit(reference), and returns whether another follows.
+template <typename Visit>
+bool visit_by_callback(const char *object, const Type &type, size_t slice,
+                       const tactus_tagging &tagging, Visit visit) {
+    struct Adapter : tactus_visitor {
+        Visit &function;
+    };
+    const auto forward = [](tactus_visitor *self, const void *reference) {
+        static_cast<Adapter *>(self)->function(reference);
+    };
+    Adapter adapter{{forward, &tagging}, visit};
+    return type.trace(object, slice, &adapter);
+}
+
+} // namespace tactus::gc

@@ -1,0 +1,110 @@
+#include "gc/os/threads.hpp"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <system_error>
+
+namespace tactus::gc::os {
+
+void yield_cpu() { sched_yield(); }
+
+void sleep_while_equal(const std::atomic<uint32_t> &word, uint32_t value) {
+    // Entering the heap follows a blocking call whose errno the host has yet to read.
+    const int saved = errno;
+    syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr);
+    errno = saved;
+}
+
+void wake_all(const std::atomic<uint32_t> &word) {
+    syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+bool WorkerThread::start(void *(*body)(void *), void *argument) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    const bool started = pthread_create(&thread_, nullptr, body, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+    if (started) {
+        const sched_param priority{};
+        pthread_setschedparam(thread_, SCHED_BATCH, &priority);
+        // The process's CPUs, as the starting thread may be pinned to one of them.
+        sched_getaffinity(getpid(), sizeof allowed_, &allowed_);
+        avoided_cpu_ = -1;
+    }
+    return started;
+}
+
+void WorkerThread::join() { pthread_join(thread_, nullptr); }
+
+void WorkerThread::keep_away() {
+    const int cpu = sched_getcpu();
+    if (cpu < 0 || cpu == avoided_cpu_) {
+        return;
+    }
+    avoided_cpu_ = cpu;
+    cpu_set_t others = allowed_;
+    CPU_CLR(static_cast<size_t>(cpu), &others);
+    pthread_setaffinity_np(thread_, sizeof others, &others);
+}
+
+ThreadSlot::ThreadSlot(void (*at_exit)(void *)) {
+    if (const int error = pthread_key_create(&key_, at_exit); error != 0) {
+        throw std::system_error(error, std::generic_category(), "no thread-specific key is left");
+    }
+}
+
+ThreadSlot::~ThreadSlot() { pthread_key_delete(key_); }
+void *ThreadSlot::get() const { return pthread_getspecific(key_); }
+bool ThreadSlot::set(void *value) const { return pthread_setspecific(key_, value) == 0; }
+
+bool at_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
+    return pthread_atfork(before, in_parent, in_child) == 0;
+}
+
+std::span<const uintptr_t> own_stack() {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) {
+        return {};
+    }
+    void *low = nullptr;
+    size_t bytes = 0;
+    pthread_attr_getstack(&attributes, &low, &bytes);
+    pthread_attr_destroy(&attributes);
+    return {static_cast<const uintptr_t *>(low), bytes / sizeof(uintptr_t)};
+}
+
+[[gnu::noinline, gnu::no_sanitize("address", "thread")]] uintptr_t peek(const uintptr_t *word) {
+    return *static_cast<const volatile uintptr_t *>(word);
+}
+
+namespace {
+
+[[gnu::noinline]] std::span<const uintptr_t> copy_frames(std::span<const uintptr_t> stack,
+                                                         std::span<uintptr_t> image) {
+    const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    const size_t unused = (here - reinterpret_cast<uintptr_t>(stack.data())) / sizeof(uintptr_t);
+    const auto used = unused < stack.size() ? stack.subspan(unused) : std::span<const uintptr_t>();
+    for (size_t i = 0; i < image.size(); ++i) {
+        image[i] = i < used.size() ? peek(&used[i]) : 0;
+    }
+    return used;
+}
+
+} // namespace
+
+[[gnu::noinline]] std::span<const uintptr_t> capture_stack(std::span<const uintptr_t> stack,
+                                                           std::span<uintptr_t> image) {
+    __builtin_unwind_init();
+    const auto used = copy_frames(stack, image);
+    asm volatile("" ::: "memory"); // a tail call would pop the registers first
+    return used;
+}
+
+} // namespace tactus::gc::os

@@ -1,0 +1,71 @@
+// Threads, their stacks, and waiting.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+namespace tactus::gc::os {
+
+inline void spin_pause() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+}
+
+void yield_cpu();
+
+// std::atomic's own waiting yields the CPU first, which costs a whole time slice on a busy machine.
+// Sleeping may end early for no reason.
+void sleep_while_equal(const std::atomic<uint32_t> &word, uint32_t value);
+void wake_all(const std::atomic<uint32_t> &word);
+
+// A thread that takes no signals and never preempts the thread that wakes it. Unlike std::thread
+// it can be forgotten, as it must be in a forked child.
+class WorkerThread {
+public:
+    bool start(void *(*body)(void *), void *argument);
+    void join();
+
+    // Keeps the worker off the calling thread's CPU.
+    void keep_away();
+
+private:
+    pthread_t thread_{};
+    cpu_set_t allowed_{};
+    int avoided_cpu_ = -1;
+};
+
+// A pointer per thread, with a function that runs if a thread exits while its own is set.
+class ThreadSlot {
+public:
+    explicit ThreadSlot(void (*at_exit)(void *)); // throws std::system_error
+    ThreadSlot(const ThreadSlot &) = delete;
+    ThreadSlot &operator=(const ThreadSlot &) = delete;
+    ~ThreadSlot();
+
+    [[nodiscard]] void *get() const;
+    bool set(void *value) const;
+
+private:
+    pthread_key_t key_{};
+};
+
+bool at_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
+
+// Empty if it cannot be found.
+std::span<const uintptr_t> own_stack();
+
+// Spills the registers and copies the innermost frames of the calling thread, which runs on
+// `stack`, to `image`. Returns the part of the stack in use.
+std::span<const uintptr_t> capture_stack(std::span<const uintptr_t> stack,
+                                         std::span<uintptr_t> image);
+
+// Reads a stack word, which may be padding or belong to a thread that is running.
+uintptr_t peek(const uintptr_t *word);
+
+} // namespace tactus::gc::os

@@ -1,0 +1,240 @@
+#include "gc/pace/pacer.hpp"
+
+#include <algorithm>
+
+namespace tactus::gc {
+
+namespace {
+
+constexpr double mebibyte = 1 << 20;
+
+// More room means fewer cycles. With the mark table, the ceiling stays under 3 times the live data.
+constexpr double goal_per_live = 2.4, least_goal_room = 4 * mebibyte;
+constexpr double ceiling_per_live = 2.6, least_ceiling_room = 12 * mebibyte;
+
+// Kept back for allocation until the sweep has freed something.
+constexpr double reserve = 1.0 / 32;
+
+// Of the allowed share, what a cycle plans to use: the OS takes some of every window too.
+constexpr double cruising = 0.7;
+
+// The mutators always get some time, or many quanta would be one long pause.
+constexpr double most_share = 0.95;
+
+// How much later than predicted a cycle may end without passing the goal.
+constexpr double prediction_margin = 1.3;
+
+// Rates are sampled this often. They rise at once, and fade over the longer time.
+constexpr double sample_ns = 1e6, fading_ns = 100e6;
+
+// Within a cycle, what earlier ones taught counts as much as this much new evidence.
+constexpr double increment_prior_ns = 0.5e6, background_prior_ns = 3e6;
+
+double real(uint64_t amount) { return static_cast<double>(amount); }
+size_t bytes(double amount) { return static_cast<size_t>(std::max(amount, 0.0)); }
+
+} // namespace
+
+Pacer::Pacer(const HeapSizes &sizes, double utilization, uint64_t now_ns)
+    : sizes_(sizes), utilization_(utilization) {
+    load_.now_ns = at_sample_.now_ns = now_ns;
+}
+
+void Pacer::configure(const HeapSizes &sizes, double utilization) {
+    sizes_ = sizes;
+    utilization_ = utilization;
+}
+
+void Pacer::observe(const Load &load) {
+    const Load before = load_;
+    load_ = load;
+    load_.now_ns = std::max(load.now_ns, before.now_ns);
+    // The count includes spans that mutators have taken, and falls when they give them back.
+    load_.allocated = std::max(load.allocated, before.allocated);
+
+    const double elapsed = real(load_.now_ns - at_sample_.now_ns);
+    const double running = elapsed - real(paused_since_sample_ns_);
+    const double allocated = real(load_.allocated - at_sample_.allocated);
+    if (running >= sample_ns || (running > 0 && allocation_rate_ == 0)) {
+        const double weight = elapsed / (elapsed + fading_ns);
+        const double rate = allocated / running;
+        const double rising = allocation_rate_ == 0 ? 1 : std::max(weight, 0.25);
+        allocation_rate_ += (rate - allocation_rate_) * (rate > allocation_rate_ ? rising : weight);
+        offered_share_ += (real(offered_since_sample_ns_) / elapsed - offered_share_) * weight;
+        at_sample_ = load_;
+        paused_since_sample_ns_ = offered_since_sample_ns_ = 0;
+    }
+}
+
+double Pacer::cruising_share() const { return allowed_share() * cruising; }
+
+double Pacer::work_done() const {
+    return real(load_.increment_work - at_start_.increment_work + load_.background_work -
+                at_start_.background_work);
+}
+
+double Pacer::increment_speed() const {
+    if (stage_ != Stage::marking) {
+        return increment_speed_;
+    }
+    return (real(load_.increment_work - at_start_.increment_work) +
+            increment_speed_ * increment_prior_ns) /
+           (real(marking_pauses_ns_) + increment_prior_ns);
+}
+
+double Pacer::background_speed() const {
+    if (stage_ != Stage::marking) {
+        return background_speed_;
+    }
+    return (real(load_.background_work - at_start_.background_work) +
+            background_speed_ * background_prior_ns) /
+           (real(load_.now_ns - at_start_.now_ns) + background_prior_ns);
+}
+
+// What this cycle will find, or a cycle started now would.
+double Pacer::expected_live() const {
+    const Load &start = stage_ == Stage::idle ? load_ : at_start_;
+    const double growth = survival_ * real(start.allocated - allocated_at_previous_start_);
+    const double found = stage_ == Stage::marking ? work_done() / work_per_byte_ : 0;
+    return std::min(std::max(live_ + growth, found), std::max(live_, real(start.occupied)));
+}
+
+double Pacer::ceiling() const {
+    const double live = stage_ == Stage::idle ? live_ : expected_live();
+    const double proportional = std::max(live * ceiling_per_live, live + least_ceiling_room);
+    const double chosen =
+        sizes_.ceiling != 0 ? real(sizes_.ceiling + load_.external) : proportional;
+    const double needed = std::max(retained_, live) * 1.25 + least_goal_room;
+    const double wanted = std::max({chosen, needed, real(sizes_.floor), 2 * real(sizes_.trigger)});
+    return std::min(wanted, real(sizes_.limit + load_.external));
+}
+
+// The bytes that would be allocated during a cycle that keeps to its plan.
+double Pacer::runway() const {
+    const double share = cruising_share();
+    const double alone = (share + offered_share_) / (1 - share);
+    const double marking_speed = load_.has_background
+                                     ? background_speed_ + offered_share_ * increment_speed_
+                                     : alone * increment_speed_;
+    const double ns = expected_live() * work_per_byte_ / marking_speed + finishing_ns_ / alone;
+    return ns * allocation_rate_ * prediction_margin;
+}
+
+size_t Pacer::goal() const {
+    const double plain = std::max({live_ * goal_per_live, retained_ + least_goal_room,
+                                   real(sizes_.floor), real(sizes_.trigger)});
+    // What one cycle allocates is still there during the next, so the runway is needed twice.
+    // Growing data is better met by cycles that keep the estimates fresh.
+    const double roomy = retained_ + 2 * runway() * (1 - survival_);
+    return bytes(std::min(std::max(plain, roomy), ceiling()));
+}
+
+size_t Pacer::bytes_until_cycle() const {
+    const double occupied = real(load_.occupied);
+    if (sizes_.trigger != 0) {
+        return bytes(std::max(real(sizes_.trigger), retained_ + real(sizes_.headroom)) - occupied);
+    }
+    // However slow the mutators have been, they may speed up.
+    const double end = real(goal()) * (1 - reserve);
+    const double trigger = end - std::max(runway(), (end - retained_) / 8);
+    return bytes(trigger - occupied);
+}
+
+bool Pacer::can_wait() const {
+    return real(load_.occupied) + runway() < ceiling() * (1 - 4 * reserve);
+}
+
+size_t Pacer::bytes_to_commit() const {
+    const double occupied = real(load_.occupied);
+    const double wanted =
+        load_.occupied > goal() ? std::min(occupied * 1.25, ceiling()) : real(goal());
+    return bytes(std::min(wanted, 3 * occupied) - real(load_.external));
+}
+
+size_t Pacer::bytes_to_keep() const { return bytes(keep_ - real(load_.external)); }
+
+// With pauses taking a share g, the room lasts lasting / (1 - g), and in that time the work gets
+// g + help of each nanosecond. Solve for the g at which it just gets done.
+double Pacer::needed_share(double growth, double margin, double room) const {
+    double remaining_ns = 0;
+    double help = offered_share_;
+    if (stage_ == Stage::marking) {
+        const double expected = (live_ + growth * (expected_live() - live_)) * work_per_byte_;
+        const double left = expected - work_done();
+        remaining_ns = (std::max(left, -left / 2) + expected / 32) / increment_speed();
+        help += load_.has_background ? background_speed() / increment_speed() : 0;
+        room -= std::min(room / 2, finishing_ns_ / allowed_share() * allocation_rate_);
+    } else {
+        const double done = real(finishing_pauses_ns_);
+        remaining_ns = std::max(finishing_ns_ - done, done / 2);
+    }
+    if (room <= 0) {
+        return most_share;
+    }
+    remaining_ns *= margin;
+    const double lasting_ns = room / std::max(allocation_rate_, 1e-9);
+    return std::clamp((remaining_ns - help * lasting_ns) / (remaining_ns + lasting_ns), 0.0,
+                      most_share);
+}
+
+double Pacer::share(bool only_increments_can_work) const {
+    const bool helped_by_host = offered_share_ > cruising_share() / 4;
+    if (stage_ == Stage::sweeping || stage_ == Stage::idle) {
+        // Allocation sweeps too, so there is no race.
+        return cruising_share() / (only_increments_can_work ? 1 : 4) / (helped_by_host ? 8 : 1);
+    }
+    const double occupied = real(load_.occupied);
+    const double last_byte = ceiling() * (1 - reserve);
+    const double urgent = needed_share(0.5, 1, last_byte - occupied);
+    if ((only_increments_can_work || !load_.has_background) && !helped_by_host) {
+        return std::max(urgent, cruising_share());
+    }
+    // Helping early within the target is better than passing it later.
+    const double comfortable = std::min(last_byte, 1.5 * real(goal()));
+    const double eager = needed_share(1, 1.1, comfortable - occupied);
+    return std::max(urgent, std::min(eager, cruising_share()));
+}
+
+void Pacer::begin_cycle() {
+    stage_ = Stage::marking;
+    at_start_ = load_;
+    marking_pauses_ns_ = finishing_pauses_ns_ = 0;
+}
+
+void Pacer::note_pause(uint64_t ns, bool donated) {
+    paused_since_sample_ns_ += donated ? 0 : ns;
+    marking_pauses_ns_ += stage_ == Stage::marking ? ns : 0;
+    finishing_pauses_ns_ += stage_ == Stage::finishing ? ns : 0;
+}
+
+void Pacer::note_offer(uint64_t ns) { offered_since_sample_ns_ += ns; }
+
+void Pacer::enter(Stage stage) {
+    if (stage_ == Stage::marking && stage != Stage::marking) {
+        constexpr double slowest = 1e-5; // a speed of 0 could never be divided by, or recover
+        increment_speed_ = std::max(increment_speed(), slowest);
+        if (load_.has_background) {
+            background_speed_ = std::max(background_speed(), increment_speed_ / 8);
+        }
+        marking_work_ = work_done();
+    }
+    stage_ = stage;
+}
+
+void Pacer::end_cycle(size_t live_bytes) {
+    enter(Stage::idle);
+    const double live = real(live_bytes);
+    const double between = real(at_start_.allocated - allocated_at_previous_start_);
+    survival_ = std::clamp((live - live_) / std::max(between, 1.0), 0.0, 1.0);
+    allocated_at_previous_start_ = at_start_.allocated;
+    live_ = live;
+    work_per_byte_ = std::max(marking_work_, 1.0) / std::max(live, least_goal_room / 16);
+    retained_ = std::max(live, real(load_.occupied) - real(load_.allocated - at_start_.allocated));
+    finishing_ns_ = real(finishing_pauses_ns_);
+
+    // Pages are slow to get back, so a goal that only wavers keeps them.
+    const double next_goal = real(goal());
+    keep_ = std::min(std::clamp(keep_ * 0.95, next_goal, next_goal * 1.5), ceiling());
+}
+
+} // namespace tactus::gc

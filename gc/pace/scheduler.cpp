@@ -1,0 +1,239 @@
+// When to pause. What happens in a pause is in pause.cpp.
+#include "gc/pace/scheduler.hpp"
+
+namespace tactus::gc {
+
+namespace {
+
+// How stale the pacer's view may get, between cycles and during one.
+constexpr size_t look_every_bytes = 512 * KiB;
+constexpr uint64_t look_every_ns = 40'000;
+
+constexpr size_t most_stress_work = 32;
+
+// A host that offers more than this is idle, which says nothing about its frames.
+constexpr uint64_t longest_offer_ns = 100'000'000;
+
+} // namespace
+
+Scheduler::Scheduler(const CycleParts &parts, Cycle &cycle, Settings &settings)
+    : parts_(parts), cycle_(cycle), settings_(settings),
+      events_(parts, cycle, settings.config().soft_reference_age), targets_(settings.targets()),
+      reported_targets_(targets_),
+      pacer_(settings.sizes(), targets_.utilization(), parts.clock.now()),
+      stress_random_(settings.config().stress_seed) {}
+
+uint64_t Scheduler::allocated_bytes() const {
+    return parts_.space.allocated_bytes() + external_added_.load();
+}
+
+void Scheduler::add_external(size_t bytes) {
+    external_bytes_ += bytes;
+    external_added_ += bytes;
+}
+
+void Scheduler::remove_external(size_t bytes) {
+    size_t before = external_bytes_.load();
+    while (!external_bytes_.compare_exchange_weak(before, before - std::min(before, bytes))) {
+    }
+}
+
+void Scheduler::fill_stats(tactus_stats &stats) const {
+    stats.external_bytes = external_bytes_.load();
+    stats.cycles = cycles_.load();
+    stats.increments = increments_.load();
+    stats.synchronous_gcs = synchronous_gcs_.load();
+    stats.phase = cycle_.phase();
+}
+
+void Scheduler::observe(uint64_t now) {
+    targets_ = settings_.targets();
+    pacer_.configure(settings_.sizes(), targets_.utilization());
+    const size_t external = external_bytes_.load();
+    const Background &background = parts_.background;
+    pacer_.observe({.now_ns = now,
+                    .occupied = parts_.space.occupied_bytes() + external,
+                    .external = external,
+                    .allocated = allocated_bytes(),
+                    .increment_work = cycle_.marking_work(),
+                    .background_work = background.work(),
+                    .has_background = parts_.world.has_spare_cpu() && background.is_useful()});
+}
+
+void Scheduler::direct_background() {
+    const bool has_cpu = parts_.world.has_spare_cpu();
+    parts_.background.allow_marking(has_cpu && cycle_.step() == Step::mark);
+    parts_.background.set_commit_target(has_cpu ? pacer_.bytes_to_commit() : 0);
+    parts_.background.wake_if_needed();
+}
+
+// Whether a full quantum now would keep the window that it ends within the target.
+bool Scheduler::fits_target(uint64_t now) {
+    const uint64_t end = now + targets_.increment_ns();
+    const uint64_t paused = tracker_.paused_since(end - std::min(end, targets_.window_ns));
+    return paused == 0 || paused + targets_.increment_ns() <= targets_.allowance_ns();
+}
+
+std::optional<tactus_increment_cause> Scheduler::decide() {
+    if (holds_.load() != 0 || (is_idle() && allocated_bytes() < next_look_bytes_.load())) {
+        return {};
+    }
+    const uint64_t now = parts_.clock.now();
+    if (now < next_look_ns_.load()) {
+        return {};
+    }
+    const std::unique_lock lock(deciding_, std::try_to_lock);
+    if (!lock) {
+        return {};
+    }
+    observe(now);
+    direct_background();
+    const bool fits = fits_target(now);
+    const auto cause = fits ? TACTUS_CAUSE_SCHEDULED : TACTUS_CAUSE_BEHIND;
+
+    if (is_idle()) {
+        const size_t until_cycle = pacer_.bytes_until_cycle();
+        next_look_bytes_ = allocated_bytes() + std::min(until_cycle / 2, look_every_bytes);
+        return until_cycle == 0 && (fits || !pacer_.can_wait()) ? std::optional(cause)
+                                                                : std::nullopt;
+    }
+
+    // Spacing the increments evenly holds the target over shorter windows too.
+    const double share = pacer_.share(cycle_.needs_increment());
+    const double earned_ns = static_cast<double>(now - std::min(now, last_pause_end_)) * share;
+    const double owed_ns = static_cast<double>(last_pause_ns_) * (1 - share);
+    const bool is_behind = share > pacer_.allowed_share();
+    // When behind, even an increment that can only wait for a marker slows allocation down.
+    if (share > 0 && earned_ns >= owed_ns &&
+        (is_behind || (fits && cycle_.has_work_for_increment()))) {
+        return cause;
+    }
+    next_look_ns_ = now + (is_behind ? 0 : std::min(look_every_ns, targets_.quantum_ns / 4));
+    return {};
+}
+
+void Scheduler::poll(Mutator &mutator) {
+    parts_.world.safepoint(mutator);
+    if (settings_.config().stress) {
+        stress(mutator);
+    }
+}
+
+void Scheduler::pace(Mutator &mutator) {
+    poll(mutator);
+    if (!settings_.config().stress) {
+        if (const auto cause = decide()) {
+            pause(mutator, {.cause = *cause});
+        }
+    }
+}
+
+void Scheduler::stress(Mutator &mutator) {
+    size_t work = 0;
+    {
+        const std::lock_guard guard(deciding_);
+        work = 1 + stress_random_() % most_stress_work;
+    }
+    pause(mutator, {.cause = TACTUS_CAUSE_STRESS, .work = work});
+    store_relaxed(mutator.poll_requested, true);
+}
+
+void Scheduler::collect(Mutator &mutator) {
+    // A cycle that is running may keep what died after its snapshot.
+    const uint64_t enough = cycles_.load() + (is_idle() ? 1 : 2);
+    const Plan plan{.cause = TACTUS_CAUSE_SYNCHRONOUS, .reason = SYSTEM_GC_TRIGGER};
+    while (settings_.config().explicit_gc && cycles_.load() < enough &&
+           pause(mutator, plan) != Outcome::held) {
+    }
+}
+
+void Scheduler::start_cycle(Mutator &mutator) {
+    const Plan plan{.cause = TACTUS_CAUSE_DONATED, .reason = TIME_TRIGGER};
+    while (is_idle() && pause(mutator, plan) == Outcome::other_thread_led) {
+    }
+}
+
+void Scheduler::step(Mutator &mutator, size_t work) {
+    pause_surely(mutator, {.cause = TACTUS_CAUSE_STRESS,
+                           .reason = TIME_TRIGGER,
+                           .work = std::clamp<size_t>(work, 1, SIZE_MAX - 1)});
+}
+
+void Scheduler::work_until(Mutator &mutator, uint64_t deadline) {
+    parts_.world.safepoint(mutator);
+    uint64_t now = parts_.clock.now();
+    {
+        const std::lock_guard guard(deciding_);
+        const uint64_t from = std::max(now, offered_until_);
+        offered_until_ = std::max(from, std::min(deadline, now + longest_offer_ns));
+        pacer_.note_offer(offered_until_ - from);
+        observe(now);
+        // A cycle that would fall due before the next offer or two is better started in this one.
+        const uint64_t allocated = std::max(allocated_bytes(), allocated_at_last_offer_);
+        const uint64_t between = allocated - std::exchange(allocated_at_last_offer_, allocated);
+        if (is_idle() && pacer_.bytes_until_cycle() >= 2 * between) {
+            return;
+        }
+    }
+    const Plan plan{.cause = TACTUS_CAUSE_DONATED, .reason = TIME_TRIGGER, .deadline = deadline};
+    const uint64_t cycles = cycles_.load();
+    for (; now < deadline && cycles_.load() == cycles; now = parts_.clock.now()) {
+        if (parts_.world.has_company()) {
+            // The other threads have donated nothing, so for them the target still holds.
+            const std::lock_guard guard(deciding_);
+            if (!fits_target(now)) {
+                return;
+            }
+        }
+        if (pause(mutator, plan) == Outcome::held) {
+            return;
+        }
+    }
+}
+
+bool Scheduler::make_room(Mutator &mutator, size_t bytes, const std::function<bool()> &retry) {
+    bool succeeded = false;
+    const auto try_after = [&](const Plan &plan) {
+        const Outcome outcome = pause(mutator, plan, [&] { succeeded = retry(); });
+        succeeded = succeeded || (outcome == Outcome::other_thread_led && retry());
+        return outcome;
+    };
+
+    // The room may be there already, in blocks not yet swept.
+    const Plan quantum{.cause = TACTUS_CAUSE_BEHIND, .reason = OUT_OF_MEMORY_TRIGGER};
+    int quanta = settings_.config().synchronous_gc_on_oom ? 0 : 3;
+    while (!succeeded && (cycle_.step() == Step::sweep || quanta-- > 0)) {
+        if (try_after(quantum) == Outcome::held) {
+            return false;
+        }
+    }
+
+    // Finish the running cycle, then do a whole one, then one that spares no soft reference.
+    Plan whole{.cause = TACTUS_CAUSE_SYNCHRONOUS,
+               .reason = OUT_OF_MEMORY_TRIGGER,
+               .requested_bytes = bytes};
+    while (!succeeded && settings_.config().synchronous_gc_on_oom) {
+        const bool is_whole_cycle = is_idle();
+        const Outcome outcome = try_after(whole);
+        if (outcome == Outcome::held) {
+            return false;
+        }
+        if (outcome == Outcome::done && is_whole_cycle) {
+            if (whole.clears_soft_references || !parts_.references.has_references()) {
+                break;
+            }
+            whole.clears_soft_references = true;
+        }
+    }
+    return succeeded;
+}
+
+void Scheduler::finish_for_shutdown(Mutator &mutator) {
+    holds_ = 0;
+    if (!is_idle()) {
+        pause_surely(mutator, {.cause = TACTUS_CAUSE_SYNCHRONOUS, .reason = VM_SHUTDOWN});
+    }
+    parts_.background.stop();
+}
+
+} // namespace tactus::gc
