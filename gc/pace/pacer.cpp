@@ -19,7 +19,7 @@ constexpr double reserve = 1.0 / 32;
 constexpr double cruising = 0.7;
 
 // The mutators always get some time, or many quanta would be one long pause.
-constexpr double most_share = 0.95;
+constexpr double most_share = 0.97;
 
 // How much later than predicted a cycle may end without passing the goal.
 constexpr double prediction_margin = 1.3;
@@ -163,6 +163,10 @@ double Pacer::needed_share(double growth, double margin, double room) const {
         const double left = expected - work_done();
         remaining_ns = (std::max(left, -left / 2) + expected / 32) / increment_speed();
         help += load_.has_background ? background_speed() / increment_speed() : 0;
+        // Should all of the heap prove live, the most share must still be enough.
+        const double at_worst = real(at_start_.occupied) * work_per_byte_ - work_done();
+        const double at_worst_ns = std::max(at_worst - std::max(left, 0.0), 0.0) / increment_speed();
+        room -= std::min(room / 2, at_worst_ns * (1 - most_share) * allocation_rate_);
         room -= std::min(room / 2, finishing_ns_ / allowed_share() * allocation_rate_);
     } else {
         const double done = real(finishing_pauses_ns_);
