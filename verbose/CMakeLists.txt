@@ -1,7 +1,11 @@
 find_package(spdlog REQUIRED CONFIG)
 
 tactus_add_objects(tactus_format_objects format/records.cpp)
-set(objects tactus_format_objects)
+tactus_add_objects(tactus_write_objects
+  write/api.cpp write/event_ring.cpp write/file_name.cpp write/formatter.cpp write/health.cpp
+  write/heartbeat.cpp write/log.cpp write/log_files.cpp write/output.cpp write/quiet_thread.cpp
+  write/scribe.cpp write/stanzas.cpp write/writer.cpp write/xml.cpp)
+set(objects tactus_format_objects tactus_write_objects)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/read/CMakeLists.txt)
   add_subdirectory(read)

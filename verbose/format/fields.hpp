@@ -62,7 +62,10 @@ namespace tactus::format {
             e.heapRequestedPageSize, e.heapRequestedPageType, e.numaNodes, e.regionSize, \
             e.regionCount, e.arrayletLeafSize, e.compressedPointersShift, \
             TextList{e.vmargs, e.vmargCount})) \
-    X('Z', TACTUS_HOOK_SHUTDOWN, tactus_shutdown_event, visit(e.allocatedBytes))
+    X('Z', TACTUS_HOOK_SHUTDOWN, tactus_shutdown_event, visit(e.allocatedBytes)) \
+    X('F', TACTUS_HOOK_LOG_ORIGIN, tactus_log_origin_event, \
+      visit(e.nextId, e.heartbeatMs, e.lastCycleStart, e.cycleId, e.phase)) \
+    X('L', TACTUS_HOOK_LOG_GAP, tactus_log_gap_event, visit(e.lostEvents))
 // clang-format on
 
 // In a record, a count and then that many texts.
