@@ -14,9 +14,7 @@ Table hooks_benchmark(Flags &flags);
 namespace {
 
 const std::initializer_list<Benchmark> benchmarks = {
-#ifdef TACTUS_BENCH_GC
     {"gc", "The collector's time, pauses and memory, beside its peers", gc_benchmark},
-#endif
     {"hooks", "Raising an event, beside a bare array and Boost.Signals2", hooks_benchmark},
 };
 

@@ -11,7 +11,8 @@ struct Leaf {
 
 // Calls `at_bottom` under `depth` frames, each of which holds four objects.
 template <class Memory>
-[[gnu::noinline]] void descend(Worker<Memory> &worker, size_t depth, const auto &at_bottom) {
+[[gnu::noinline]] void descend(Worker<Memory> &worker, size_t depth,
+                               const std::function<void()> &at_bottom) {
     if (depth == 0) {
         return at_bottom();
     }

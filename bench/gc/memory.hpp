@@ -52,7 +52,7 @@ public:
     }
 
     template <class T, class... Arguments>
-    T *make(Arguments... arguments) {
+    BENCH_INLINE T *make(Arguments... arguments) {
         if constexpr (slot_count<T>() == 0) {
             return construct<T>(GC_malloc_atomic(sizeof(T)), arguments...);
         } else {
@@ -67,10 +67,12 @@ public:
         return construct<T *>(GC_malloc(length * sizeof(void *)));
     }
 
-    char *make_bytes(size_t length) { return construct<char>(GC_malloc_atomic(length)); }
+    BENCH_INLINE char *make_bytes(size_t length) {
+        return construct<char>(GC_malloc_atomic(length));
+    }
 
     template <class T>
-    void store(T *&slot, std::type_identity_t<T *> value) {
+    BENCH_INLINE void store(T *&slot, std::type_identity_t<T *> value) {
         slot = value;
         dirty(&slot, value);
     }
@@ -103,7 +105,7 @@ public:
     explicit Malloc(Trial &) {}
 
     template <class T, class... Arguments>
-    T *make(Arguments... arguments) {
+    BENCH_INLINE T *make(Arguments... arguments) {
         return construct<T>(malloc_(sizeof(T)), arguments...);
     }
 
@@ -112,8 +114,8 @@ public:
         return construct<T *>(calloc_(length, sizeof(void *)));
     }
 
-    char *make_bytes(size_t length) { return construct<char>(malloc_(length)); }
-    void store(auto &slot, auto value) { slot = value; }
+    BENCH_INLINE char *make_bytes(size_t length) { return construct<char>(malloc_(length)); }
+    BENCH_INLINE void store(auto &slot, auto value) { slot = value; }
 
     static constexpr bool frees = true;
     void free(void *object) { free_(object); }
@@ -134,16 +136,20 @@ public:
 
     // Every `period` calls, reads the clock and reaches a safepoint.
     template <unsigned period>
-    void tick() {
+    BENCH_INLINE void tick() {
         if (++ticks_ % period == 0) [[unlikely]] {
-            this->poll();
-            meter_.read();
+            poll_and_read();
         }
     }
 
     Meter &meter() { return meter_; }
 
 private:
+    [[gnu::noinline]] void poll_and_read() {
+        this->poll();
+        meter_.read();
+    }
+
     Meter &meter_;
     unsigned ticks_ = 0;
 };

@@ -169,7 +169,7 @@ void run_weak_references(Trial &trial) {
 // Each value is the next key. The table holds them in no order, which is quadratic for a collector
 // that rescans its ephemerons.
 void run_ephemeron_chain(Trial &trial) {
-    Attack attack(trial, 160);
+    Attack attack(trial, 120);
     const size_t count = trial.scaled(1'000'000);
     std::vector<size_t> places(count);
     std::iota(places.begin(), places.end(), 0);
@@ -194,7 +194,7 @@ void run_ephemeron_chain(Trial &trial) {
 
 // In each round they all die at once.
 void run_finalizers(Trial &trial) {
-    Attack attack(trial, 160);
+    Attack attack(trial, 100);
     const size_t count = trial.scaled(1'000'000);
     attack.measure([&] {
         for (Cell *cell = make_list(attack, 0, count); cell != nullptr; cell = cell->next) {
@@ -270,7 +270,7 @@ void run_fibers(Trial &trial) {
 // Each type has a loader of its own and one instance. In each round they all die at once.
 void run_unloading(Trial &trial) {
     static size_t loaded = 0; // static, as the heap may outlive this call
-    Attack attack(trial, 64);
+    Attack attack(trial, 32);
     const size_t count = trial.scaled(100'000);
     constexpr size_t next_offset = offsetof(Cell, next);
     tactus_type_spec spec{};

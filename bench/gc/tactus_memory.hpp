@@ -7,6 +7,10 @@
 
 #include <thread>
 
+// A file that holds a workload for every allocator exhausts GCC's budget for inlining. This gives
+// each the code that it would have in a program of its own.
+#define BENCH_INLINE [[gnu::always_inline, gnu::flatten]]
+
 namespace tactus::bench {
 
 // A workload's classes list their slots in a Layout, and put them first.
@@ -24,7 +28,7 @@ constexpr size_t slot_count() {
 }
 
 template <class T, class... Arguments>
-T *construct(void *cell, Arguments... arguments) {
+BENCH_INLINE inline T *construct(void *cell, Arguments... arguments) {
     if (cell == nullptr) [[unlikely]] {
         throw std::bad_alloc();
     }
@@ -138,7 +142,7 @@ public:
     }
 
     template <class T, class... Arguments>
-    T *make(Arguments... arguments) {
+    BENCH_INLINE T *make(Arguments... arguments) {
         return construct<T>(tactus_alloc(mutator(), type_<T>), arguments...);
     }
 
@@ -147,12 +151,12 @@ public:
         return construct<Slot<T>>(tactus_alloc_array(mutator(), type_<void *[]>, length));
     }
 
-    char *make_bytes(size_t length) {
+    BENCH_INLINE char *make_bytes(size_t length) {
         return construct<char>(tactus_alloc_array(mutator(), type_<char[]>, length));
     }
 
     template <class SlotType>
-    void store(SlotType &slot, std::type_identity_t<SlotType> value) {
+    BENCH_INLINE void store(SlotType &slot, std::type_identity_t<SlotType> value) {
         if constexpr (tagged) {
             tactus_store_tagged(mutator(), &slot, value.word());
         } else {
@@ -218,7 +222,7 @@ public:
         }
 
     private:
-        Local<void> locals_[count];
+        Locals<void, count> locals_;
     };
 
     using TactusThread::TactusThread;
@@ -227,7 +231,7 @@ public:
     void declare() {}
 
     template <class T, class... Arguments>
-    T *make(Arguments... arguments) {
+    BENCH_INLINE T *make(Arguments... arguments) {
         if constexpr (sizeof...(Arguments) == 0) {
             return make_for_overwrite<T>();
         } else {
@@ -240,8 +244,8 @@ public:
         return make_array<Member<T>>(length);
     }
 
-    char *make_bytes(size_t length) { return make_array_for_overwrite<char>(length); }
-    void store(auto &slot, const auto &value) { slot = value; }
+    BENCH_INLINE char *make_bytes(size_t length) { return make_array_for_overwrite<char>(length); }
+    BENCH_INLINE void store(auto &slot, const auto &value) { slot = value; }
 };
 
 } // namespace tactus::bench

@@ -308,7 +308,7 @@ void run_splay(Trial &trial) {
 }
 
 void run_documents(Trial &trial) {
-    run_on_collector<false>(trial, 200, [&](auto &worker) { return Documents(worker).run(trial); });
+    run_on_collector<false>(trial, 330, [&](auto &worker) { return Documents(worker).run(trial); });
 }
 
 void run_frames(Trial &trial) {

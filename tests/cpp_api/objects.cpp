@@ -80,6 +80,13 @@ BOOST_AUTO_TEST_CASE(assigning_a_member_applies_the_barrier) {
     BOOST_TEST(watch->get() == moved.get());
 }
 
+HEAP_TEST(several_locals_share_a_scope) {
+    Locals<Counted, 3> locals;
+    locals[0] = make<Counted>();
+    locals[2] = make<Counted>();
+    BOOST_TEST(alive_after_collecting() == 2);
+}
+
 HEAP_TEST(locals_may_end_in_any_order) {
     const auto returned = [] {
         const Local<Counted> inner = make<Counted>(1);

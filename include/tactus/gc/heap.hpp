@@ -50,7 +50,7 @@ inline void bind(const Binding *binding) noexcept {
     }
 }
 
-inline tactus_type *fill(CachedType &cached, CreateType create);
+[[gnu::cold, gnu::noinline]] inline tactus_type *fill(CachedType &cached, CreateType create);
 
 } // namespace detail
 
@@ -195,7 +195,7 @@ inline Heap &current_heap() {
     return *thread_state.binding->heap;
 }
 
-[[gnu::cold]] inline tactus_type *fill(CachedType &cached, CreateType create) {
+inline tactus_type *fill(CachedType &cached, CreateType create) {
     Heap &heap = current_heap();
     const std::lock_guard lock(heap.types_mutex_);
     tactus_type *&type = heap.types_[create];

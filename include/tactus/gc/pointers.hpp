@@ -118,6 +118,17 @@ private:
 template <class T>
 Local(T *) -> Local<T>;
 
+// Several roots on the stack for the price of one. They start out null.
+template <class T, size_t count>
+class Locals {
+public:
+    T *&operator[](size_t index) noexcept { return objects_[index]; }
+
+private:
+    T *objects_[count] = {};
+    detail::Scope scope_{objects_, count};
+};
+
 // A root that may live anywhere: in a global, a native container or another thread. Give it an
 // object while that object's heap is current; copy and destroy it under any heap or none.
 template <class T>
