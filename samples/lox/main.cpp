@@ -1,0 +1,204 @@
+// tactus-lox: makes a heap from the command line, installs the tools asked for, runs a script.
+#include "samples/lox/probes.hpp"
+#include "samples/lox/source_file.hpp"
+#include "samples/lox/syntax/large_stack.hpp"
+
+#include <tactus/instrument_tools.hpp>
+#include <tactus/runtime.h>
+
+#include <getopt.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+#include <optional>
+
+namespace tactus::lox {
+namespace {
+
+constexpr const char *usage = "Usage: tactus-lox [options] SCRIPT\n";
+constexpr const char *help = R"(Runs a Lox script on the Tactus collector.
+
+Tools:
+  --coverage FILE       write statement counts per line, in lcov's format
+  --alloc-profile FILE  write allocated and live bytes by guest stack, as folded stacks
+  --line-map FILE       write each line's probes
+  --dump-tree FILE      write the syntax tree, with its probes and their instruments
+  --debug               stop at the first statement and read commands; try "help"
+  --help, --version
+
+Collector:
+)";
+
+enum Report : std::uint8_t { coverage, alloc_profile, line_map, dump_tree, report_count };
+
+struct Options {
+    std::string script;
+    std::vector<const char *> collector;
+    const char *reports[report_count]{}; // file names
+    bool debug = false;
+    bool any_tool = false;
+};
+
+// Returns an exit code if there is nothing to run.
+std::optional<ExitCode> parse(int argc, char **argv, Options &options) {
+    std::vector<char *> own{argv[0]};
+    for (char *argument : std::span(argv + 1, argv + argc)) {
+        tactus_runtime_is_option(argument) ? options.collector.push_back(argument)
+                                           : own.push_back(argument);
+    }
+    const option known[] = {{"coverage", required_argument, nullptr, coverage},
+                            {"alloc-profile", required_argument, nullptr, alloc_profile},
+                            {"line-map", required_argument, nullptr, line_map},
+                            {"dump-tree", required_argument, nullptr, dump_tree},
+                            {"debug", no_argument, nullptr, 'd'},
+                            {"help", no_argument, nullptr, 'h'},
+                            {"version", no_argument, nullptr, 'V'},
+                            {}};
+    const int count = static_cast<int>(own.size());
+    int found = 0;
+    while ((found = getopt_long(count, own.data(), "h", known, nullptr)) != -1 && found != '?') {
+        if (found == 'h') {
+            std::cout << usage << help << tactus_runtime_usage();
+            return exit_success;
+        }
+        if (found == 'V') {
+            std::cout << "tactus-lox " TACTUS_VERSION "\n";
+            return exit_success;
+        }
+        if (found == 'd') {
+            options.debug = true;
+        } else {
+            options.reports[found] = optarg;
+        }
+        options.any_tool = true;
+    }
+    if (found == '?' || optind != count - 1) {
+        std::cerr << usage << "Try --help for the options.\n";
+        return exit_usage;
+    }
+    options.script = own.back();
+    for (const char *file : options.reports) {
+        if (file != nullptr && real_path(file) == real_path(options.script)) {
+            std::cerr << "tactus-lox: writing '" << file << "' would overwrite the script\n";
+            return exit_usage;
+        }
+    }
+    return std::nullopt;
+}
+
+bool check_written(bool written, const char *file) {
+    if (!written) {
+        std::cerr << "tactus-lox: cannot write '" << file << "': " << std::strerror(errno) << '\n';
+    }
+    return written;
+}
+
+class Tools {
+public:
+    Tools(const Options &options, Interpreter &interpreter, tactus_heap *heap)
+        : options_(options), mutator_(interpreter.heap().mutator()), probes_(interpreter),
+          profile_(tactus_heap_hooks(heap)) {
+        if (options.reports[coverage] != nullptr) {
+            coverage_.install(probes_.instrumenter());
+        }
+        if (options.reports[line_map] != nullptr) {
+            line_map_.install(probes_.instrumenter());
+        }
+        if (options.reports[alloc_profile] != nullptr) {
+            profile_.install(probes_.instrumenter());
+            tactus_heap_sample_allocations(heap, profile_.suggested_sample_bytes);
+        }
+        if (options.debug) {
+            debugger_.install(probes_.instrumenter());
+        }
+    }
+
+    // A script that did not compile leaves earlier reports as they are.
+    bool write_reports() {
+        if (!probes_.has_trees()) {
+            return true;
+        }
+        bool written = write(coverage, [&](std::ostream &out) { coverage_.write_lcov(out); });
+        written &= write(line_map, [&](std::ostream &out) { line_map_.write(out); });
+        written &= write(dump_tree, [&](std::ostream &out) { probes_.dump_trees(out); });
+        written &= write(alloc_profile, [&](std::ostream &out) {
+            tactus_collect(mutator_); // so that "live" is what the globals still reach
+            profile_.write_folded(out);
+        });
+        return written;
+    }
+
+private:
+    bool write(Report report, const std::function<void(std::ostream &)> &contents) const {
+        const char *file = options_.reports[report];
+        if (file == nullptr) {
+            return true;
+        }
+        std::ofstream out(file);
+        if (out) {
+            contents(out);
+            out.close();
+        }
+        return check_written(out.good(), file);
+    }
+
+    const Options &options_;
+    tactus_mutator *mutator_;
+    Probes probes_;
+    instrument::Coverage coverage_;
+    instrument::LineMap line_map_;
+    instrument::AllocationProfile profile_;
+    instrument::Debugger debugger_{
+        std::cin, std::cout,
+        [this] { std::exit(write_reports() ? exit_success : exit_output_error); }};
+};
+
+ExitCode run(const Options &options) {
+    tactus_config config = tactus_config_default();
+    config.tagging = Value::tagging;
+    tactus_error error;
+    const std::unique_ptr<tactus_heap, void (*)(tactus_heap *)> heap(
+        tactus_runtime_create_argv(options.collector.size(), options.collector.data(), &config,
+                                   &error),
+        tactus_heap_destroy);
+    if (!heap) {
+        std::cerr << "tactus-lox: " << error.message << '\n';
+        return exit_usage;
+    }
+
+    Interpreter interpreter(heap.get());
+    std::optional<Tools> tools;
+    if (options.any_tool) {
+        tools.emplace(options, interpreter, heap.get());
+    }
+    const ExitCode code = interpreter.run(options.script);
+
+    bool written = check_written(std::fflush(stdout) == 0 && std::ferror(stdout) == 0, "stdout");
+    if (tools) {
+        written &= tools->write_reports();
+    }
+    return code == exit_success && !written ? exit_output_error : code;
+}
+
+} // namespace
+} // namespace tactus::lox
+
+int main(int argc, char **argv) {
+    using namespace tactus::lox;
+    try {
+        Options options;
+        std::optional<ExitCode> code = parse(argc, argv, options);
+        if (!code) {
+            on_large_stack([&] { code = run(options); });
+        }
+        return code.value_or(exit_success);
+    } catch (const std::bad_alloc &) {
+        std::cerr << "Out of memory.\n";
+    } catch (const std::exception &error) {
+        std::cerr << error.what() << '\n';
+    }
+    return exit_runtime_error;
+}
