@@ -18,3 +18,4 @@ endfunction()
 add_library(run_seeds OBJECT run_seeds.cpp)
 tactus_configure(run_seeds)
 
+tactus_add_fuzzer(lox LINKS lox_syntax SEEDS tests/fuzz/seeds/lox)

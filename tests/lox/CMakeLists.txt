@@ -1,0 +1,1 @@
+tactus_add_test(lox SOURCES command.cpp language.cpp probes.cpp LINKS lox util NEEDS tactus-lox)
