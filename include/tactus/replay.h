@@ -2,7 +2,7 @@
  *
  * Each run is raised as: run start, initialized, its events, run end. A position event says where
  * the events after it were read; problem and progress events may come at any point. All are raised
- * on the calling thread, and within a run the clock does not go back.
+ * on the calling thread.
  *
  * A Tactus log gives the events that the heap raised. An OpenJ9 log gives:
  *   a stop-the-world pause  increment start; then, in the log's order, its cycle starts,
@@ -24,7 +24,7 @@
 TACTUS_BEGIN_API
 
 /* A larger or deeper stanza is skipped and reported as a problem. */
-enum { TACTUS_REPLAY_MAX_STANZA_BYTES = 4 << 20, TACTUS_REPLAY_MAX_DEPTH = 32 };
+enum { TACTUS_REPLAY_MAX_STANZA_BYTES = 1 << 20, TACTUS_REPLAY_MAX_DEPTH = 32 };
 
 typedef struct tactus_replay tactus_replay;
 

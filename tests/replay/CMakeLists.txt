@@ -1,0 +1,3 @@
+tactus_add_test(replay THREADED
+  SOURCES damage_test.cpp files_test.cpp logs.cpp openj9_test.cpp
+  LINKS tactus_verbose)

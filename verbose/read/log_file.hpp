@@ -1,0 +1,35 @@
+// One file's stanzas, in order.
+#pragma once
+
+#include "verbose/read/mark.hpp"
+#include "verbose/read/pipeline.hpp"
+
+namespace tactus::read {
+
+class LogFile {
+public:
+    // Reads as far as the first id. Throws SourceError, naming what it is, if this is no log.
+    LogFile(const char *name, std::unique_ptr<Source> stored, Pace pace);
+
+    // The next stanzas; none at the end. They last until the next call, and may be moved from.
+    std::span<Stanza> next();
+
+    [[nodiscard]] const Mark &first() const { return first_; }
+    [[nodiscard]] std::uint64_t bytes_read() const { return text_->bytes_read(); }
+
+private:
+    Block *next_block();
+    void find_first_id(Pace pace);
+
+    const char *name_;
+    std::unique_ptr<Source> text_;
+    Pipeline pipeline_;
+    std::uint64_t line_ = 1;
+    bool ended_ = false;
+
+    Mark first_;
+    std::vector<Stanza> held_; // read by the constructor
+    bool holding_ = true;
+};
+
+} // namespace tactus::read

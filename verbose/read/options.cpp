@@ -1,0 +1,37 @@
+#include "verbose/read/options.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tactus::read {
+namespace {
+
+using namespace std::string_view_literals;
+
+// clang-format off
+constexpr std::array option_prefixes = {
+    "-verbose:gc"sv, "-verbose:nogc"sv, "-verbosegc"sv, "-Xverbosegclog"sv, "-Xlog:gc"sv, "-Xloggc"sv,
+    "-Xgc"sv, "-XXgc:"sv, "-Xtgc:"sv,
+    "-Xmx"sv, "-Xms"sv, "-Xmn"sv, "-Xmo"sv, "-Xmin"sv, "-Xmax"sv, "-Xsoftmx"sv,
+    "-Xclassgc"sv, "-Xnoclassgc"sv, "-Xalwaysclassgc"sv,
+    "-Xdisableexplicitgc"sv, "-Xenableexplicitgc"sv, "-Xdisableexcessivegc"sv, "-Xenableexcessivegc"sv,
+    "-Xsoftrefthreshold"sv, "-XSoftRefThreshold"sv, "-Xloa"sv, "-Xnoloa"sv,
+    "-Xcompact"sv, "-Xnocompact"sv, "-Xconcurrent"sv, "-Xcompressedrefs"sv, "-Xnocompressedrefs"sv,
+    "-XX:+DisableExplicitGC"sv, "-XX:-DisableExplicitGC"sv, "-XX:ParallelGCThreads="sv,
+    "-XX:ConcGCThreads="sv, "-XX:MaxRAMPercentage="sv, "-XX:InitialRAMPercentage="sv,
+};
+// clang-format on
+
+} // namespace
+
+std::string_view collector_option(std::string_view argument) {
+    const auto begins = [&](std::string_view prefix) { return argument.starts_with(prefix); };
+    const bool is_stack_size = begins("-Xmso");
+    if (is_stack_size || std::ranges::none_of(option_prefixes, begins)) {
+        return {};
+    }
+    // A script that quotes too much passes several arguments as one.
+    return argument.substr(0, std::min(argument.find(" -"), argument.find("\t-")));
+}
+
+} // namespace tactus::read

@@ -1,0 +1,89 @@
+// Decoded records, packed so that one thread can decode them and another raise them.
+#pragma once
+
+#include "verbose/format/fields.hpp"
+#include "verbose/read/options.hpp"
+
+#include <cstdint>
+#include <cstring>
+#include <forward_list>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tactus::read {
+
+class RecordStore {
+public:
+    // Precedes each payload.
+    struct Entry {
+        std::uint16_t event;
+        std::uint16_t bytes; // from here to the next entry
+        std::uint32_t line;  // counted from the first line of its Records
+
+        void *payload() { return this + 1; }
+        template <class Payload>
+        Payload &as() {
+            return *static_cast<Payload *>(payload());
+        }
+
+        // Every payload begins as this one does.
+        [[nodiscard]] std::uint64_t timestamp() const {
+            std::uint64_t time = 0;
+            std::memcpy(&time,
+                        reinterpret_cast<const char *>(this + 1) +
+                            offsetof(MM_MarkStartEvent, timestamp),
+                        sizeof time);
+            return time;
+        }
+    };
+
+    // Copies the payload and all that it points to.
+    template <class Payload>
+    void add(const Payload &payload, std::uint32_t line) {
+        constexpr std::uint16_t bytes = sizeof(Entry) + sizeof(Payload);
+        if (TACTUS_UNLIKELY(size_ + bytes > bytes_.size())) {
+            bytes_.resize(size_ + bytes + growth_bytes);
+        }
+        auto *entry = new (&bytes_[size_]) Entry{format::Record<Payload>::event, bytes, line};
+        size_ += bytes;
+        format::Record<Payload>::fields(*new (entry->payload()) Payload(payload),
+                                        [&](auto &&...field) { (keep(field), ...); });
+    }
+
+    Entry &at(std::size_t offset) { return *reinterpret_cast<Entry *>(&bytes_[offset]); }
+    [[nodiscard]] std::size_t size() const { return size_; }
+    void truncate(std::size_t size) { size_ = size; }
+
+    void clear() {
+        size_ = 0;
+        texts_.clear();
+        lists_.clear();
+        common_data_.clear();
+    }
+
+private:
+    static constexpr std::size_t growth_bytes = 16 << 10;
+
+    void keep(const auto & /* a plain value */) {}
+    void keep(const char *&text) { text = texts_.emplace_front(text).c_str(); }
+    void keep(MM_CommonGCData *&data) { data = &common_data_.emplace_front(*data); }
+    void keep(format::TextList<const char *const *, UDATA> &list) {
+        auto &options = lists_.emplace_front();
+        for (const char *argument : std::span(list.items, list.count)) {
+            if (const std::string_view option = collector_option(argument); !option.empty()) {
+                options.push_back(texts_.emplace_front(option).c_str());
+            }
+        }
+        list.items = options.data();
+        list.count = options.size();
+    }
+
+    std::vector<std::byte> bytes_;
+    std::size_t size_ = 0;
+    std::forward_list<std::string> texts_;
+    std::forward_list<std::vector<const char *>> lists_;
+    std::forward_list<MM_CommonGCData> common_data_;
+};
+
+} // namespace tactus::read

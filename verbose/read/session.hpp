@@ -1,0 +1,48 @@
+// One call's reading: finds where runs begin and end, in a file and from one file to the next.
+#pragma once
+
+#include "verbose/read/log_file.hpp"
+#include "verbose/read/run.hpp"
+
+namespace tactus::read {
+
+class Session {
+public:
+    Session(Emitter &emitter, const std::atomic<bool> &stop) : emitter_(emitter), stop_(stop) {}
+
+    void expect_bytes(std::uint64_t total) { bytes_total_ = total; }
+
+    // Replays a file, as more of the current run if it continues that.
+    void read(LogFile &file);
+
+    // Ends the last run.
+    void finish();
+
+    void report_progress();
+    void report_unreadable(const char *file, const std::string &why) {
+        emitter_.problem({file, 0}, TACTUS_PROBLEM_UNREADABLE, why);
+    }
+
+    [[nodiscard]] bool stopped() const { return stop_.load(std::memory_order_relaxed); }
+
+    // How far the current run has come.
+    [[nodiscard]] const Mark &mark() const { return mark_; }
+
+private:
+    void take(std::span<Stanza> ahead);
+    void choose_run(std::span<const Stanza> ahead);
+    void end_run();
+
+    Emitter &emitter_;
+    const std::atomic<bool> &stop_;
+    std::unique_ptr<Run> run_;
+    bool run_is_tactus_ = false;
+    bool after_origin_ = false;
+    Mark mark_;
+    std::optional<Mark> opening_; // of a document, until its first id shows whose it is
+
+    std::uint64_t bytes_total_ = 0;
+    std::uint64_t bytes_read_ = 0;
+};
+
+} // namespace tactus::read
