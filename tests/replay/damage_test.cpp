@@ -120,7 +120,7 @@ BOOST_AUTO_TEST_CASE(cut_at_any_byte) {
     }
     BOOST_TEST(
         Replayed(text.substr(0, second_end - 3)).problems() ==
-        Lines{std::to_string(line_of(text, "2.000")) + ": the file ends inside <exclusive-end>"});
+        Lines{std::to_string(line_of(text, "ms=\"2.000")) + ": the file ends inside <exclusive-end>"});
 }
 
 BOOST_AUTO_TEST_CASE(beginning_at_any_byte) {
@@ -154,22 +154,22 @@ BOOST_AUTO_TEST_CASE(damage_costs_one_stanza_and_names_its_line) {
     const Case cases[] = {
         {"\"2.000\"",
          "\"2,000\"",
-         "2.000\" />",
+         "ms=\"2.000\" />",
          "<exclusive-end> has no valid durationms",
          {1000, 3000}},
         {"\"2.000\"",
          "\"-2.000\"",
-         "2.000\" />",
+         "ms=\"2.000\" />",
          "<exclusive-end> has no valid durationms",
          {1000, 3000}},
-        {"2.000\" />",
-         "2.0",
-         "2.000\" />",
+        {"ms=\"2.000\" />",
+         "ms=\"2.0",
+         "ms=\"2.000\" />",
          "<exclusive-end> is cut short or damaged",
          {1000, 3000}},
         {"<exclusive-end id=\"21\"",
          "id=\"21\"",
-         "2.000\" />",
+         "ms=\"2.000\" />",
          "a stanza is not well-formed",
          {1000, 3000}},
         {"<exclusive-end id=\"21\"",
