@@ -50,7 +50,7 @@ inline void bind(const Binding *binding) noexcept {
     }
 }
 
-[[gnu::cold, gnu::noinline]] inline tactus_type *fill(CachedType &cached, CreateType create);
+[[gnu::cold]] inline tactus_type *fill(CachedType &cached, CreateType create);
 
 } // namespace detail
 
