@@ -20,3 +20,13 @@ tactus_add_program(tactus-bench
     tactus_runtime
     Threads::Threads)
 add_dependencies(tactus-bench tactus-bench-shared)
+
+if(TARGET tactus-lox)
+  tactus_add_lox_interpreter(bench_lox_plain)
+  target_compile_definitions(bench_lox_plain PUBLIC LOX_WITHOUT_INSTRUMENTATION)
+  tactus_add_program(tactus-bench-lox-plain SOURCES lox_host.cpp LINKS bench_lox_plain tactus_runtime)
+  tactus_add_program(tactus-bench-lox-disposed SOURCES lox_host.cpp LINKS lox tactus_runtime)
+  target_sources(tactus-bench PRIVATE lox.cpp)
+  target_compile_definitions(tactus-bench PRIVATE LOX_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/lox_scripts")
+  add_dependencies(tactus-bench tactus-lox tactus-bench-lox-plain tactus-bench-lox-disposed)
+endif()
