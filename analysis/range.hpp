@@ -11,11 +11,8 @@ struct Moment {
     bool on_wall_clock = false;
 
     // Where it falls on the timeline, for a run that starts at these two times.
-    [[nodiscard]] Ns resolve(Ns run_start, std::int64_t local_start) const {
-        if (!on_wall_clock) {
-            return time;
-        }
-        return plus(run_start, minus(time, local_start > 0 ? static_cast<Ns>(local_start) : 0));
+    [[nodiscard]] Ns resolve(Ns run_start, Ns wall_start) const {
+        return on_wall_clock ? plus(run_start, minus(time, wall_start)) : time;
     }
 };
 

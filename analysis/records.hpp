@@ -43,7 +43,7 @@ struct Run {
     std::vector<std::string> options; // the collector's own
     Targets targets;
     Bytes max_heap = 0;           // 0 when unknown
-    std::int64_t local_start = 0; // the log's wall clock at `start`, in nanoseconds since 1970
+    Ns wall_start = 0; // the log's local time at `start`, since 1970
     Ns start = 0, end = 0;        // `end` is the latest event so far
     Ns from = 0, to = forever;    // the selected range
     std::optional<Bytes> allocated;

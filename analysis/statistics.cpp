@@ -69,6 +69,7 @@ void Statistics::on_run_start(const Run &run) {
 
 void Statistics::on_run_end(const Run &run) {
     add_run(totals_, run);
+    totals_.policy = policy_ = std::string(totals_.policy);
     run_ = nullptr;
 }
 

@@ -14,7 +14,7 @@ inline constexpr std::array<Ns, 4> summary_windows{millisecond, 10 * millisecond
 // What the events cannot tell is empty.
 struct Figures {
     std::uint64_t runs = 0;
-    std::string policy;
+    std::string_view policy; // of the last run that names one; valid until the next event
     bool finished = false;
     Ns elapsed = 0, longest_run = 0;
     std::uint64_t cycles = 0, sync_gcs = 0, out_of_memory = 0;
@@ -55,6 +55,7 @@ private:
     void count_stops(Ns total, Ns longest);
 
     Figures totals_;
+    std::string policy_;
     const Run *run_ = nullptr; // not yet in the totals
     Histogram durations_;
     Mmu mmu_{{summary_windows.begin(), summary_windows.end()}};

@@ -165,11 +165,10 @@ void Tracker::start_run(const MM_InitializedEvent &event) {
     run.options.assign(event.vmargs, event.vmargs + event.vmargCount);
     run.targets = targets_of(event.beat, event.timeWindow, event.targetUtilization);
     run.max_heap = event.maxHeapSize;
-    run.local_start = static_cast<std::int64_t>(static_cast<Ns>(event.wallClockNs) +
-                                                static_cast<Ns>(event.utcOffsetSeconds) * second);
+    run.wall_start = static_cast<Ns>(event.wallClockNs) + static_cast<Ns>(event.utcOffsetSeconds) * second;
     run.start = run.end = run_.end;
-    run.from = range_.from.resolve(run.start, run.local_start);
-    run.to = range_.to.resolve(run.start, run.local_start);
+    run.from = range_.from.resolve(run.start, run.wall_start);
+    run.to = range_.to.resolve(run.start, run.wall_start);
     run_ = std::move(run);
 
     state_.started = true;

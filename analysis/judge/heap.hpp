@@ -1,0 +1,52 @@
+// Judges whether the heap is large enough, and whether it will stay so.
+#pragma once
+
+#include "analysis/judge/finding.hpp"
+#include "analysis/series.hpp"
+
+namespace tactus::analysis {
+
+class HeapJudge {
+public:
+    void start_run(const Run &run);
+    void end_run();
+    void add(const Pause &pause) {
+        grow(since_cycle_.paused, pause.duration);
+        if (pause.cause == Cause::behind) {
+            extra_increments_.add(pause.duration, pause.place);
+        } else if (pause.cause == Cause::heap_full) {
+            synchronous_.add(pause.duration, pause.place);
+        }
+    }
+    void add(const Heartbeat &heartbeat);
+    void add(const Allocation &allocation);
+    void add(const Cycle &cycle);
+
+    // What to do about a heap that is too small.
+    [[nodiscard]] std::string advise_more_room() const;
+    void find(std::vector<Finding> &findings) const;
+
+private:
+    static Series new_series() { return {Series::Keep::lowest, 256}; }
+    [[nodiscard]] Bytes heap_to_keep_up(const Cycle &cycle) const;
+
+    const Run *run_ = nullptr;
+    Bytes max_heap_ = 0;
+    Bytes most_live_ = 0;
+
+    // Since the last cycle over the whole heap ended.
+    struct Interval {
+        Bytes allocated = 0;
+        Ns length = 0, paused = 0;
+    } since_cycle_;
+    Cases extra_increments_, synchronous_;
+    std::uint64_t cycles_ = 0, cycles_behind_ = 0;
+    Bytes heap_needed_ = 0;
+
+    Series live_ = new_series();      // after collections of the whole heap
+    Series remaining_ = new_series(); // after any collection
+    Place last_cycle_;
+    std::optional<Finding> rising_; // in the latest run that had it
+};
+
+} // namespace tactus::analysis
