@@ -42,10 +42,10 @@ struct Run {
     std::string policy, version, system;
     std::vector<std::string> options; // the collector's own
     Targets targets;
-    Bytes max_heap = 0;           // 0 when unknown
-    Ns wall_start = 0; // the log's local time at `start`, since 1970
-    Ns start = 0, end = 0;        // `end` is the latest event so far
-    Ns from = 0, to = forever;    // the selected range
+    Bytes max_heap = 0;        // 0 when unknown
+    Ns wall_start = 0;         // the log's local time at `start`, since 1970
+    Ns start = 0, end = 0;     // `end` is the latest event so far
+    Ns from = 0, to = forever; // the selected range
     std::optional<Bytes> allocated;
 
     [[nodiscard]] Ns selected_time() const {
@@ -69,9 +69,9 @@ enum class Cause {
 };
 
 constexpr std::string_view name_of(Cause cause) {
-    constexpr std::string_view names[] = {
-        "unknown",  "scheduled", "behind",     "donated",          "stress",    "heap full",
-        "explicit", "shutdown",  "allocation", "concurrent phase", "VM request"};
+    constexpr std::string_view names[] = {"unknown",    "scheduled",        "behind",    "donated",
+                                          "stress",     "heap full",        "explicit",  "shutdown",
+                                          "allocation", "concurrent phase", "VM request"};
     return names[static_cast<std::size_t>(cause)];
 }
 
@@ -111,7 +111,8 @@ struct Cycle {
     Ns paused = 0, longest = 0;
     std::optional<Bytes> used_before;
     std::optional<Bytes> used_after;
-    std::optional<Bytes> live; // `used_after` less what was allocated meanwhile, where that is known
+    std::optional<Bytes>
+        live; // `used_after` less what was allocated meanwhile, where that is known
     Place place;
 };
 

@@ -11,6 +11,8 @@ namespace tactus::analysis {
 inline constexpr std::array<Ns, 4> summary_windows{millisecond, 10 * millisecond, 100 * millisecond,
                                                    second};
 
+inline constexpr std::array summary_window_names{"1ms", "10ms", "100ms", "1s"};
+
 // What the events cannot tell is empty.
 struct Figures {
     std::uint64_t runs = 0;

@@ -127,10 +127,10 @@ void Tracker::listen(J9HookInterface **hooks, const MM_InitializedEvent *initial
                  MM_MetronomeIncrementEndEvent, MM_MetronomeIncrementStartEvent,
                  MM_MetronomeSynchronousGCStartEvent, MM_GCCycleStartEvent, tactus_run_start_event,
                  MM_InitializedEvent, tactus_settings_event, tactus_position_event,
-                 tactus_problem_event, MM_ClassUnloadingStartEvent, MM_SweepStartEvent,
-                 MM_SweepEndEvent, tactus_collection_event, tactus_slow_stop_event,
-                 tactus_foreign_pause_event, tactus_heartbeat_summary_event, MM_OutOfMemoryEvent,
-                 tactus_excessive_gc_event, MM_NonMonotonicTimeEvent>(hooks);
+                 tactus_problem_event, tactus_log_gap_event, MM_ClassUnloadingStartEvent,
+                 MM_SweepStartEvent, MM_SweepEndEvent, tactus_collection_event,
+                 tactus_slow_stop_event, tactus_foreign_pause_event, tactus_heartbeat_summary_event,
+                 MM_OutOfMemoryEvent, tactus_excessive_gc_event, MM_NonMonotonicTimeEvent>(hooks);
 }
 
 template <class Record>
@@ -165,7 +165,8 @@ void Tracker::start_run(const MM_InitializedEvent &event) {
     run.options.assign(event.vmargs, event.vmargs + event.vmargCount);
     run.targets = targets_of(event.beat, event.timeWindow, event.targetUtilization);
     run.max_heap = event.maxHeapSize;
-    run.wall_start = static_cast<Ns>(event.wallClockNs) + static_cast<Ns>(event.utcOffsetSeconds) * second;
+    run.wall_start =
+        static_cast<Ns>(event.wallClockNs) + static_cast<Ns>(event.utcOffsetSeconds) * second;
     run.start = run.end = run_.end;
     run.from = range_.from.resolve(run.start, run.wall_start);
     run.to = range_.to.resolve(run.start, run.wall_start);
@@ -223,6 +224,7 @@ void Tracker::end_run(bool finished) {
         tell(&Observer::on_unfinished_cycle, *cycle);
     }
     run_.finished = finished;
+    has_met_range_ |= run_.is_selected();
     tell(&Observer::on_run_end, run_);
     state_ = {};
 }
@@ -237,6 +239,12 @@ void Tracker::handle(const tactus_position_event &event) {
 void Tracker::handle(const tactus_problem_event &event) {
     tell(&Observer::on_problem,
          Problem{std::string(text(event.file)), event.line, std::string(text(event.message))});
+}
+
+// An end that follows a gap may not belong to the start before it.
+void Tracker::handle(const tactus_log_gap_event &) {
+    leave_pause();
+    state_.whole_cycle.reset();
 }
 
 // Cycles
@@ -376,14 +384,17 @@ void Tracker::handle(const MM_MetronomeIncrementEndEvent &event) {
         tell(&Observer::on_pause, pause);
     }
 
-    if (!state_.ended.empty()) {
-        for (Cycle &cycle : state_.ended) {
-            charge(cycle, pause);
-        }
-        report_ended_cycles();
-    } else if (std::optional<Cycle> &cycle = open_cycle(state_.pause_cycle_type)) {
+    for (Cycle &cycle : state_.ended) {
+        charge(cycle, pause);
+    }
+    if (std::optional<Cycle> &cycle = open_cycle(state_.pause_cycle_type)) {
         charge(*cycle, pause);
     }
+    leave_pause();
+}
+
+void Tracker::leave_pause() {
+    report_ended_cycles();
     state_.in_pause = state_.stops_the_world = false;
     state_.synchronous_cause.reset();
     state_.used_before_synchronous.reset();

@@ -23,6 +23,7 @@ public:
     // `initialized` stands in for the event, if that has already been raised.
     void listen(J9HookInterface **hooks, const MM_InitializedEvent *initialized = nullptr);
 
+    [[nodiscard]] bool has_met_range() const { return has_met_range_; } // in a run that has ended
     [[nodiscard]] bool is_past_range() const { return run_.number > 0 && run_.end >= run_.to; }
 
 private:
@@ -38,6 +39,7 @@ private:
     void handle(const tactus_run_end_event &event);
     void handle(const tactus_position_event &event);
     void handle(const tactus_problem_event &event);
+    void handle(const tactus_log_gap_event &event);
 
     void handle(const MM_GCCycleStartEvent &event);
     void handle(const MM_ClassUnloadingStartEvent &event);
@@ -68,12 +70,14 @@ private:
     void count_allocation(Ns time, Bytes bytes);
     void report_incident(Incident::Type type, std::uint64_t timestamp);
     void report_ended_cycles();
+    void leave_pause();
 
     std::vector<Observer *> observers_;
     Range range_;
     std::mutex *mutex_;
     std::deque<std::string> kind_names_;
     Place place_;
+    bool has_met_range_ = false;
 
     Run run_;
     // All that is forgotten between runs.

@@ -92,18 +92,18 @@ void Findings::on_incident(const Incident &incident) {
 
 void Findings::find_exhaustion(const Figures &figures, std::vector<Finding> &findings) const {
     if (out_of_memory_.count > 0) {
-        findings.push_back({"out-of-memory", "The program ran out of memory",
-                            fmt::format("{} failed.", say_count(out_of_memory_.count, "allocation")),
-                            heap_.advise_more_room(), out_of_memory_.place});
+        findings.push_back(
+            {"out-of-memory", "The program ran out of memory",
+             fmt::format("{} failed.", say_count(out_of_memory_.count, "allocation")),
+             heap_.advise_more_room(), out_of_memory_.place});
     }
     const std::string share = say_percent(figures.gc_share().value_or(0));
     if (excessive_gc_.count > 0) {
-        findings.push_back(
-            {"excessive-gc", "The VM reported excessive GC",
-             fmt::format("It gave {}, {} of them fatal. Pauses took {} of the time.",
-                         say_count(excessive_gc_.count, "warning"),
-                         say_number(excessive_gc_.total), share),
-             heap_.advise_more_room(), excessive_gc_.place});
+        findings.push_back({"excessive-gc", "The VM reported excessive GC",
+                            fmt::format("It gave {}, {} of them fatal. Pauses took {} of the time.",
+                                        say_count(excessive_gc_.count, "warning"),
+                                        say_number(excessive_gc_.total), share),
+                            heap_.advise_more_room(), excessive_gc_.place});
     } else if (targets_.targets().quantum == 0 && figures.elapsed >= least_thrashing_time &&
                all_pauses_.total > figures.elapsed / 2) {
         findings.push_back({"excessive-gc", "Excessive GC took most of the time",

@@ -64,15 +64,14 @@ std::optional<double> lasting_rise(Points points) {
 std::string describe_rise(Points points, double rate, Bytes max_heap) {
     const Series::Point first = points.front();
     const Series::Point last = points.back();
-    std::string evidence =
-        fmt::format("It rose from {} to {} in {}, lately by {} a minute.",
-                    say_bytes(real(first.value)), say_bytes(real(last.value)),
-                    say_duration(last.time - first.time), say_bytes(rate * 60));
+    std::string evidence = fmt::format("It rose from {} to {} in {}, lately by {} a minute.",
+                                       say_bytes(real(first.value)), say_bytes(real(last.value)),
+                                       say_duration(last.time - first.time), say_bytes(rate * 60));
     if (max_heap > last.value) {
         const double seconds_left = real(max_heap - last.value) / rate;
-        evidence += fmt::format(" At that rate it would fill the {} heap in {}.",
-                                say_bytes(real(max_heap)),
-                                say_duration(whole(seconds_left * real(second)), 3));
+        evidence +=
+            fmt::format(" At that rate it would fill the {} heap in {}.", say_bytes(real(max_heap)),
+                        say_duration(whole(seconds_left * real(second)), 3));
     }
     return evidence;
 }
@@ -173,17 +172,17 @@ std::string HeapJudge::advise_more_room() const {
         return "Raise -Xmx, or keep less data alive.";
     }
     if (needed <= max_heap_ && cycles_behind_ > 0) {
-        return fmt::format("A heap of about {} would have met the target, which the limit of {} "
-                           "allows: try -Xms{}, or start cycles earlier with a lower -XXgc:trigger.",
-                           say_bytes(real(needed)), say_bytes(real(max_heap_)),
-                           as_option_size(needed));
+        return fmt::format(
+            "A heap of about {} would have met the target, which the limit of {} "
+            "allows: try -Xms{}, or start cycles earlier with a lower -XXgc:trigger.",
+            say_bytes(real(needed)), say_bytes(real(max_heap_)), as_option_size(needed));
     }
     const Bytes suggested = std::max(needed, plus(max_heap_, max_heap_ / 4));
-    return fmt::format("Up to {} stayed in use after a collection: try -Xmx{}{}, or keep less data "
-                       "alive.",
-                       say_bytes(real(most_live_)), as_option_size(suggested),
-                       heap_needed_ != 0 ? ", which would have met the target at this allocation rate"
-                                         : "");
+    return fmt::format(
+        "Up to {} stayed in use after a collection: try -Xmx{}{}, or keep less data "
+        "alive.",
+        say_bytes(real(most_live_)), as_option_size(suggested),
+        heap_needed_ != 0 ? ", which would have met the target at this allocation rate" : "");
 }
 
 void HeapJudge::find(std::vector<Finding> &findings) const {

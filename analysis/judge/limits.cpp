@@ -36,9 +36,6 @@ std::string missing_evidence(const Figures &figures) {
     if (figures.problems > 0) {
         return "the log is damaged or has gaps";
     }
-    if (figures.runs == 0) {
-        return "the log has nothing in that range of time";
-    }
     if (figures.pauses == 0 && !figures.finished) {
         return "the log is unfinished and has no pause yet";
     }
@@ -128,10 +125,9 @@ LimitResult LimitChecker::check_p99(const Figures &figures) const {
         return result;
     }
     const bool breached = over_p99_.count > figures.pauses - Histogram::rank(990, figures.pauses);
-    result.verdict.evidence =
-        fmt::format("p99 is {}, with {} of {} over the limit",
-                    say_duration(figures.p99.value_or(0)), say_number(over_p99_.count),
-                    say_count(figures.pauses, "pause"));
+    result.verdict.evidence = fmt::format(
+        "p99 is {}, with {} of {} over the limit", say_duration(figures.p99.value_or(0)),
+        say_number(over_p99_.count), say_count(figures.pauses, "pause"));
     // Unlike the other figures, a percentile could be lowered by the pauses that are missing.
     result.verdict.outcome = missed_if(breached && figures.problems == 0);
     if (result.verdict.outcome == Outcome::missed) {
@@ -151,10 +147,9 @@ LimitResult LimitChecker::check_mmu(std::size_t index, const Figures &figures) c
          fmt::format("the worst window left the program {}", say_percent(worst.utilization()))},
         {}};
     if (result.verdict.outcome == Outcome::missed) {
-        result.breaches = {fmt::format("{}: {} paused in the window that ends {} into the log",
-                                       say_place(worst.worst_place),
-                                       say_exactly(worst.worst_paused),
-                                       say_duration(worst.worst_end))};
+        result.breaches = {fmt::format(
+            "{}: {} paused in the window that ends {} into the log", say_place(worst.worst_place),
+            say_exactly(worst.worst_paused), say_duration(worst.worst_end))};
     } else if (!figures.tells_mmu(limit.window)) {
         result.verdict.outcome = Outcome::undecided;
         result.verdict.evidence = figures.heartbeats > 0
@@ -170,8 +165,8 @@ LimitResult LimitChecker::check_gc_share(const Figures &figures) const {
                        {}};
     if (const std::optional<double> share = figures.gc_share()) {
         result.verdict.outcome = missed_if(*share > *limits_.max_gc_share);
-        result.verdict.evidence = fmt::format("pauses took {} of {}", say_percent(*share),
-                                              say_duration(figures.elapsed));
+        result.verdict.evidence =
+            fmt::format("pauses took {} of {}", say_percent(*share), say_duration(figures.elapsed));
     }
     if (result.verdict.outcome == Outcome::missed) {
         result.breaches = {fmt::format("{}: the longest pause, of {}", say_place(all_pauses_.place),

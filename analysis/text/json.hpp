@@ -46,10 +46,18 @@ public:
         member(name, time ? std::optional(in_ms(*time)) : std::nullopt);
     }
 
+    void pair(double x, double y) {
+        writer_.StartArray();
+        value(x);
+        value(y);
+        writer_.EndArray();
+    }
+
     void value(bool truth) { writer_.Bool(truth); }
     void value(std::uint64_t number) { writer_.Uint64(number); }
     void value(double number) { writer_.Double(number); }
     void value(const char *text) { value(std::string_view(text)); }
+    void value(const std::string &text) { value(std::string_view(text)); }
     void value(std::string_view text) {
         const std::string safe = printable(text);
         writer_.String(safe.data(), static_cast<rapidjson::SizeType>(safe.size()));

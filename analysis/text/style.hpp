@@ -5,7 +5,14 @@
 
 namespace tactus::analysis {
 
-enum class Tone { plain = 0, strong = 1, faint = 2, bad = 31, good = 32, caution = 33 }; // SGR codes
+enum class Tone {
+    plain = 0,
+    strong = 1,
+    faint = 2,
+    bad = 31,
+    good = 32,
+    caution = 33
+}; // SGR codes
 
 struct Style {
     bool colour = false;

@@ -142,7 +142,8 @@ Ns parse_duration(std::string_view text) {
 
 double parse_percent(std::string_view text) {
     std::string_view rest = text;
-    if (const std::optional<double> number = take_number(rest); rest == "%" && number && *number <= 100) {
+    if (const std::optional<double> number = take_number(rest);
+        rest == "%" && number && *number <= 100) {
         return *number / 100;
     }
     refuse(text, "a percentage from 0% to 100%, such as 70%");

@@ -10,9 +10,9 @@ std::string say_duration(Ns time, int digits = 4); // "98.5 µs", "2 h 5 min"
 std::string say_bytes(double bytes);               // "1.5 GiB"
 std::string say_byte_rate(double bytes_per_second);
 std::string say_percent(double fraction);
-std::string say_number(std::uint64_t number);                        // "12,345"
+std::string say_number(std::uint64_t number);                          // "12,345"
 std::string say_count(std::uint64_t count, std::string_view singular); // "2 pauses"
-std::string say_place(const Place &place);                           // "gc.xml:12"
+std::string say_place(const Place &place);                             // "gc.xml:12"
 std::string say_problem(const Problem &problem);
 
 // As a log spells its wall clock. It keeps the date and time of the last second it was asked for.

@@ -1,0 +1,84 @@
+// Buffers a stream of many short pieces of text.
+#pragma once
+
+#include "analysis/units.hpp"
+
+#include <charconv>
+#include <cstdio>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+namespace tactus::analysis {
+
+// A time in units of 10^Digits nanoseconds, written exactly and without trailing zeros.
+template <int Digits>
+struct Decimal {
+    Ns time;
+};
+using Microseconds = Decimal<3>;
+using Milliseconds = Decimal<6>;
+
+// Text that was not flushed is dropped. The caller checks the file for write errors.
+class Sink {
+public:
+    explicit Sink(std::FILE *file) : file_(file) {}
+    Sink(const Sink &) = delete;
+    Sink &operator=(const Sink &) = delete;
+
+    [[gnu::always_inline]] Sink &operator<<(std::string_view text) {
+        std::memcpy(room_for(text.size()), text.data(), text.size());
+        next_ += text.size();
+        return *this;
+    }
+
+    Sink &operator<<(std::uint64_t number) {
+        next_ = std::to_chars(room_for(longest_number), limit_, number).ptr;
+        return *this;
+    }
+
+    template <int Digits>
+    Sink &operator<<(Decimal<Digits> decimal) {
+        constexpr Ns unit = Digits == 3 ? microsecond : millisecond;
+        *this << decimal.time / unit;
+        if (const auto fraction = static_cast<unsigned>(decimal.time % unit); fraction != 0) {
+            // The leading 1 keeps the fraction's zeros, and gives way to the point.
+            char *point = room_for(longest_number);
+            next_ = std::to_chars(point, limit_, unsigned{unit} + fraction).ptr;
+            *point = '.';
+            while (next_[-1] == '0') {
+                --next_;
+            }
+        }
+        return *this;
+    }
+
+    void flush() {
+        std::fwrite(buffer_.data(), 1, static_cast<std::size_t>(next_ - buffer_.data()), file_);
+        next_ = buffer_.data();
+    }
+
+private:
+    static constexpr std::size_t longest_number = 20;
+
+    [[gnu::always_inline]] char *room_for(std::size_t size) {
+        if (size > static_cast<std::size_t>(limit_ - next_)) [[unlikely]] {
+            make_room(size);
+        }
+        return next_;
+    }
+
+    [[gnu::noinline]] void make_room(std::size_t size) {
+        flush();
+        buffer_.resize(size > buffer_.size() ? size : buffer_.size());
+        next_ = buffer_.data();
+        limit_ = next_ + buffer_.size();
+    }
+
+    std::FILE *file_;
+    std::vector<char> buffer_ = std::vector<char>(256 * 1024);
+    char *next_ = buffer_.data();
+    char *limit_ = next_ + buffer_.size();
+};
+
+} // namespace tactus::analysis

@@ -1,0 +1,30 @@
+// Passes on the events of a range of time, from a replay to another interface.
+//
+// Subscribers expect each end to follow its start, so a pause, or a cycle made of pauses, passes
+// whole if it starts in the range. So do the events that frame a run.
+#pragma once
+
+#include "analysis/tracker.hpp"
+
+namespace tactus::analysis {
+
+class RangeGate final : private Observer {
+public:
+    RangeGate(J9HookInterface **source, Range range);
+
+    [[nodiscard]] J9HookInterface **hooks() const { return output_; }
+
+private:
+    bool passes(UDATA event, std::uint64_t timestamp);
+    void on_run_start(const Run &run) override { run_ = &run; }
+
+    Hooks output_;
+    const Run *run_ = nullptr;
+    std::uint64_t first_timestamp_ = 0;
+    bool open_ = true;
+    bool in_pause_ = false, in_cycle_ = false;
+    Tracker tracker_;
+    std::vector<Subscription> subscriptions_;
+};
+
+} // namespace tactus::analysis
