@@ -6,6 +6,7 @@
 #include "cli/output_file.hpp"
 #include "cli/reading.hpp"
 
+#include <glob.h>
 #include <unistd.h>
 
 namespace tactus::cli {
@@ -18,6 +19,16 @@ void print(const std::string &text) {
     OutputFile output("-", {});
     output.write(text);
     output.commit();
+}
+
+// One argument can stand for a rotated set.
+std::vector<std::string> files_matching(const std::string &pattern) {
+    glob_t found{};
+    const std::unique_ptr<glob_t, void (*)(glob_t *)> release(&found, globfree);
+    if (access(pattern.c_str(), F_OK) == 0 || glob(pattern.c_str(), 0, nullptr, &found) != 0) {
+        return {pattern};
+    }
+    return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
 
 } // namespace
@@ -45,6 +56,9 @@ ExitCode report(const Arguments &arguments) {
     std::vector<Observer *> observers = summarizer.observers();
     observers.push_back(&plots);
     reading.read(arguments.logs, arguments.range, observers);
+    if (summarizer.statistics.figures().runs == 0) {
+        return no_answer;
+    }
     output.write(report_page(arguments.logs, summarizer, plots, profile));
     output.commit();
     return success;
@@ -75,7 +89,7 @@ ExitCode compare(const Arguments &arguments) {
     Reading readings[2];
     Statistics statistics[2];
     for (std::size_t side = 0; side < 2; ++side) {
-        readings[side].read({arguments.logs[side]}, arguments.range, {&statistics[side]});
+        readings[side].read(files_matching(arguments.logs[side]), arguments.range, {&statistics[side]});
     }
     print(comparison_text(statistics[0].figures(), statistics[1].figures(), style_for(stdout)));
     return success;

@@ -158,8 +158,8 @@ private:
     void add_compare() {
         CLI::App &app = add_command("compare", compare, "Print two logs' figures side by side",
                                     "  tactus compare before.xml after.xml\n"
-                                    "  tactus compare --from 10s before.xml after.xml");
-        add_logs(app, "BEFORE", "A log; - is standard input");
+                                    "  tactus compare --from 10s 'old/gc.xml.*' 'new/gc.xml.*'");
+        add_logs(app, "BEFORE", "A log, a quoted pattern of files, or - for standard input");
         add_logs(app, "AFTER", "Another");
     }
 

@@ -51,7 +51,7 @@ void Reading::read(const std::vector<std::string> &logs, analysis::Range range,
     const analysis::Tracker &tracker = track(range, std::move(observers));
     read(logs);
     if (!tracker.has_met_range()) {
-        throw std::runtime_error("nothing in the log lies in the range of --from and --to");
+        complain("nothing in the log lies in the range of --from and --to");
     }
 }
 

@@ -36,6 +36,9 @@ std::string missing_evidence(const Figures &figures) {
     if (figures.problems > 0) {
         return "the log is damaged or has gaps";
     }
+    if (figures.runs == 0) {
+        return "the log has nothing in that range of time";
+    }
     if (figures.pauses == 0 && !figures.finished) {
         return "the log is unfinished and has no pause yet";
     }

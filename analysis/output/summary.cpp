@@ -103,7 +103,7 @@ std::string say_change(const Row &before, const Row &after, Style style) {
     if (before.unit == Unit::fraction) {
         text = fmt::format("{:+.2f} points", change * 100);
     } else if (*before.value == 0) {
-        text = "+" + after.say();
+        text = fmt::format("+{}", after.say());
     } else {
         text = fmt::format("{:+.1f}%", change / *before.value * 100);
     }
@@ -158,7 +158,7 @@ std::string summary_text(const Summary &summary, Style style) {
     for (const Finding &finding : summary.findings) {
         text += fmt::format("{}{} {}\n{}{}", text.ends_with("\n\n") ? "" : "\n",
                             style(finding.title, Tone::caution),
-                            style("(" + say_place(finding.place) + ")", Tone::faint),
+                            style(fmt::format("({})", say_place(finding.place)), Tone::faint),
                             paragraph(finding.evidence), paragraph(finding.advice));
     }
     return text;

@@ -75,7 +75,8 @@ std::string say_duration(Ns time, int digits) {
     constexpr std::pair<const char *, Ns> units[] = {
         {"s", second}, {"ms", millisecond}, {"µs", microsecond}};
     for (const auto &[name, length] : units) {
-        if (time >= length) {
+        // What would round up to 1000 takes the larger unit.
+        if (real(time) >= real(length) * (1 - 0.5 * std::pow(10, -digits))) {
             return fmt::format("{:.{}g} {}", real(time) / real(length), digits, name);
         }
     }
