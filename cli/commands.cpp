@@ -89,7 +89,8 @@ ExitCode compare(const Arguments &arguments) {
     Reading readings[2];
     Statistics statistics[2];
     for (std::size_t side = 0; side < 2; ++side) {
-        readings[side].read(files_matching(arguments.logs[side]), arguments.range, {&statistics[side]});
+        readings[side].read(files_matching(arguments.logs[side]), arguments.range,
+                            {&statistics[side]});
     }
     print(comparison_text(statistics[0].figures(), statistics[1].figures(), style_for(stdout)));
     return success;

@@ -60,8 +60,8 @@ Judgement judge_log(const Log &log) {
 
 void expect(const Judgement &judgement, const std::string &findings, const std::string &evidence) {
     BOOST_TEST(judgement.findings == findings);
-    BOOST_TEST(judgement.text.find(evidence) != std::string::npos,
-               "no \"" << evidence << "\" in:\n" << judgement.text);
+    BOOST_TEST(judgement.text.find(evidence) != std::string::npos, "no \"" << evidence << "\" in:\n"
+                                                                           << judgement.text);
 }
 
 void repeat(unsigned count, const std::function<void()> &action) {
@@ -85,10 +85,10 @@ BOOST_AUTO_TEST_CASE(faults_within_a_cycle) {
         const char *findings, *verdicts, *evidence;
     } cases[] = {
         {"none", [](Heap &) {}, "", "held, held", ""},
-        {"donated time", [](Heap &h) { h.pause(8 * millisecond, TACTUS_CAUSE_DONATED, 80'000); }, "",
-         "held, held", ""},
-        {"one preemption", [](Heap &h) { h.pause(6 * millisecond, TACTUS_CAUSE_SCHEDULED, 400); }, "",
-         "mostly held, mostly held", ""},
+        {"donated time", [](Heap &h) { h.pause(8 * millisecond, TACTUS_CAUSE_DONATED, 80'000); },
+         "", "held, held", ""},
+        {"one preemption", [](Heap &h) { h.pause(6 * millisecond, TACTUS_CAUSE_SCHEDULED, 400); },
+         "", "mostly held, mostly held", ""},
         {"a long stall", [](Heap &h) { h.pause(80 * millisecond, TACTUS_CAUSE_SCHEDULED, 400); },
          "overrun", "missed, missed", "The longest took 80 ms"},
         {"frequent preemption",
@@ -192,9 +192,10 @@ BOOST_AUTO_TEST_CASE(faults_in_a_stop_the_world_log) {
         {with([](auto &c) { c.pause_ms = 900, c.collecting_ms = 890; }), "", ""},
         {with([](auto &c) { c.pause_ms = 900; }), "pause-outside-collection",
          "lasted 900 ms, of which collecting took 3.5 ms"},
-        {with([](auto &c) { c.stop_ms = 700, c.thread = "worker-3"; }), "slow-stop", "\"worker-3\""},
-        {with([](auto &c) { c.cause = R"(<sys-start id="0" reason="explicit" />)"; }), "explicit-gc",
-         "-Xdisableexplicitgc"},
+        {with([](auto &c) { c.stop_ms = 700, c.thread = "worker-3"; }), "slow-stop",
+         "\"worker-3\""},
+        {with([](auto &c) { c.cause = R"(<sys-start id="0" reason="explicit" />)"; }),
+         "explicit-gc", "-Xdisableexplicitgc"},
         {with([](auto &c) { c.cause = R"(<sys-start id="0" reason="vm idle" />)"; }), "", ""},
         {with([&](auto &c) { c.also = warning("attempt aggressive gc"); }), "excessive-gc",
          "1 warning, 0 of them fatal"},

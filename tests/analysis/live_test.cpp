@@ -39,10 +39,10 @@ tactus_log *log_into(std::string &text, tactus_heap *heap) {
 
 void make_garbage(tactus_heap *heap) {
     tactus_mutator *mutator = tactus_attach(heap, "main");
-    tactus_type_info info{};
-    info.name = "garbage";
-    info.size = 256;
-    tactus_type *type = tactus_type_create(mutator, &info, nullptr);
+    tactus_type_spec spec{};
+    spec.name = "garbage";
+    spec.size = 256;
+    tactus_type *type = tactus_type_create(mutator, &spec, nullptr);
     for (int i = 0; i < 200'000; ++i) {
         tactus_alloc(mutator, type);
     }

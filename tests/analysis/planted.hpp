@@ -48,8 +48,8 @@ public:
 
     void pause(Ns duration, UDATA cause = TACTUS_CAUSE_SCHEDULED, UDATA work = 1000, Ns stop = 0) {
         now_ += stop;
-        tactus::dispatch(hooks_,
-                         MM_MetronomeIncrementStartEvent{nullptr, now_, 0, stop / microsecond, cause});
+        tactus::dispatch(
+            hooks_, MM_MetronomeIncrementStartEvent{nullptr, now_, 0, stop / microsecond, cause});
         now_ += duration;
         auto end = at_now<MM_MetronomeIncrementEndEvent>();
         end.heapFree = common_data().tenureFreeBytes;
@@ -95,7 +95,9 @@ public:
         end_cycle(live);
     }
 
-    void shut_down() { tactus::dispatch(hooks_, tactus_shutdown_event{nullptr, now_, 0, allocated_}); }
+    void shut_down() {
+        tactus::dispatch(hooks_, tactus_shutdown_event{nullptr, now_, 0, allocated_});
+    }
 
 private:
     template <class Event>
@@ -155,7 +157,8 @@ public:
              fmt::format(R"(<response-info timems="{:.3f}" lastname="{}" />)", collection.stop_ms,
                          collection.thread));
         text_ += collection.cause + '\n';
-        const std::string type = fmt::format(R"(type="{}" contextid="{}")", collection.kind, id_ + 1);
+        const std::string type =
+            fmt::format(R"(type="{}" contextid="{}")", collection.kind, id_ + 1);
         open("cycle-start", type);
         open("gc-start", type, memory(900 * mebibyte));
         text_ += "<allocation-stats totalBytes=\"1000000\" />\n";
@@ -171,14 +174,17 @@ public:
 
     Log &heartbeat(const std::string &phase, double longest_ms = 3.2) {
         ++seconds_;
-        return open("gc-op", R"(type="heartbeat" contextid="2")",
-                    fmt::format(R"(<quanta quantumCount="90" quantumType="{}" minTimeMs="1.000" meanTimeMs="3.000" maxTimeMs="{:.3f}" maxTimestampMs="5.000" />
+        return open(
+            "gc-op", R"(type="heartbeat" contextid="2")",
+            fmt::format(
+                R"(<quanta quantumCount="90" quantumType="{}" minTimeMs="1.000" meanTimeMs="3.000" maxTimeMs="{:.3f}" maxTimestampMs="5.000" />
   <exclusiveaccess-info minTimeMs="0.002" meanTimeMs="0.020" maxTimeMs="0.090" />
   <free-mem type="heap" minBytes="500000000" meanBytes="550000000" maxBytes="600000000" />)",
-                                phase, longest_ms));
+                phase, longest_ms));
     }
 
-    Log &open(const std::string &name, const std::string &attributes, const std::string &child = "") {
+    Log &open(const std::string &name, const std::string &attributes,
+              const std::string &child = "") {
         text_ += fmt::format("<{} {} {}", name, stamp(), attributes);
         text_ += child.empty() ? " />\n" : fmt::format(">\n  {}\n</{}>\n", child, name);
         return *this;

@@ -23,8 +23,12 @@ struct Logs : Workspace {
         write("gencon.xml", gencon.finished());
         write("cut.xml", gencon.so_far().substr(0, gencon.so_far().size() - 20));
         write("empty.xml", Log().so_far());
-        write("heartbeats.xml",
-              Log("metronome").start_cycle().heartbeat("mark").heartbeat("sweep").end_cycle().finished());
+        write("heartbeats.xml", Log("metronome")
+                                    .start_cycle()
+                                    .heartbeat("mark")
+                                    .heartbeat("sweep")
+                                    .end_cycle()
+                                    .finished());
         write("text.txt", "no log\n");
         // Four cycles, each of 100 pauses of 100 µs after half a second.
         write_tactus_log("tactus.xml", [](Heap &heap) {
@@ -38,7 +42,9 @@ struct Logs : Workspace {
 bool is_json(const std::string &text) {
     rapidjson::StringStream stream(text.c_str());
     rapidjson::BaseReaderHandler<> ignore;
-    return !rapidjson::Reader().Parse<rapidjson::kParseValidateEncodingFlag>(stream, ignore).IsError();
+    return !rapidjson::Reader()
+                .Parse<rapidjson::kParseValidateEncodingFlag>(stream, ignore)
+                .IsError();
 }
 
 std::vector<std::string> lines_of(const std::string &text) {
@@ -90,7 +96,8 @@ BOOST_FIXTURE_TEST_CASE(commands_answer_with_the_right_code_and_words, Logs) {
 
         {"summary --json gencon.xml --from 2.5s --to 5.5s", 0, R"("count":3,"total_ms":12.0)"},
         {"summary --json gencon.xml --from 2.5s --to 5.5s", 0, R"("elapsed_ms":3000.0,"cycles":3)"},
-        {"summary --json gencon.xml --from 2026-03-01T10:00:08.5", 0, R"("allocated_bytes":2000000)"},
+        {"summary --json gencon.xml --from 2026-03-01T10:00:08.5", 0,
+         R"("allocated_bytes":2000000)"},
         {"summary --json gencon.xml --from 1h", 0, R"("count":0)", "nothing in the log"},
         {"summary gencon.xml --from 5s --to 2s", 2, "", "--from must"},
         {"summary gencon.xml --from 5", 2, "", "such as 90s"},
@@ -152,11 +159,13 @@ BOOST_FIXTURE_TEST_CASE(check_finds_synchronous_gcs_and_failed_allocations, Work
 }
 
 BOOST_FIXTURE_TEST_CASE(exports_hold_every_pause, Logs) {
-    const std::vector<std::string> rows = lines_of(output_of("tactus export --format csv gencon.xml"));
+    const std::vector<std::string> rows =
+        lines_of(output_of("tactus export --format csv gencon.xml"));
     BOOST_REQUIRE(rows.size() == 11);
     BOOST_TEST(rows[1] == "1,2026-03-01T10:00:01.000,1000,scavenge,allocation,1,1,1,0.05,"
                           "943718400,104857600,gencon.xml,11");
-    BOOST_TEST(count_of(output_of("tactus export --format csv heartbeats.xml"), ",90,270,3.2,") == 2);
+    BOOST_TEST(count_of(output_of("tactus export --format csv heartbeats.xml"), ",90,270,3.2,") ==
+               2);
 
     for (const std::string log : {"tactus.xml", "cut.xml", "heartbeats.xml"}) {
         for (const std::string &line : lines_of(output_of("tactus export --format jsonl " + log))) {
@@ -241,8 +250,7 @@ BOOST_FIXTURE_TEST_CASE(no_output_leaks_an_argument_or_obeys_the_log, Workspace)
           "export --format csv", "export --format jsonl", "export --format perfetto",
           "export --format prometheus", "report -o -"}) {
         BOOST_TEST_INFO_SCOPE(command);
-        const support::Outcome outcome =
-            run("tactus " + command + " a*");
+        const support::Outcome outcome = run("tactus " + command + " a*");
         BOOST_TEST(outcome.exit_code < 2);
         BOOST_TEST(!contains(outcome.out + outcome.err, "hunter2"));
         BOOST_TEST(!contains(outcome.out + outcome.err, "\033"));
@@ -271,8 +279,8 @@ BOOST_FIXTURE_TEST_CASE(follow_prints_cycles_as_they_come_and_across_rotation, W
 }
 
 BOOST_FIXTURE_TEST_CASE(the_manual_names_every_option, Workspace) {
-    const std::string manual = output_of(
-        "tr -d '\\\\' <" + support::shell_word(support::source_file("cli/tactus.1")));
+    const std::string manual =
+        output_of("tr -d '\\\\' <" + support::shell_word(support::source_file("cli/tactus.1")));
     const std::string options = output_of(
         "for c in summary report check compare export follow replay; do tactus $c --help; done"
         " | grep -o -- '--[a-z0-9-]*' | sort -u");
@@ -290,8 +298,9 @@ BOOST_FIXTURE_TEST_CASE(real_logs_give_the_known_figures, Workspace,
     unsigned count = 0;
     for (double total = 0, longest = 0; table >> name >> count >> total >> longest;) {
         BOOST_TEST_INFO_SCOPE(name);
-        const std::string json = output_of(
-            "tactus summary --json " + support::shell_word(support::reference_file("logs/" + name)));
+        const std::string json =
+            output_of("tactus summary --json " +
+                      support::shell_word(support::reference_file("logs/" + name)));
         BOOST_TEST(is_json(json));
         BOOST_TEST(contains(json, fmt::format(R"("count":{},"total_ms":{})", count, total)));
         BOOST_TEST(contains(json, fmt::format(R"("max_ms":{})", longest)));

@@ -41,7 +41,8 @@ BOOST_FIXTURE_TEST_CASE(the_verdict_comes_first_and_the_worst_pause_has_its_plac
     });
     const std::string page = output_of("tactus report gc.xml -o -");
     BOOST_TEST(page.find("<h2>") == page.find("<h2>Both targets were missed. 1 thing needs"));
-    BOOST_TEST(contains(page, "30 ms</button></td><td>syncgc</td><td>heap full</td><td><code>gc.xml:"));
+    BOOST_TEST(
+        contains(page, "30 ms</button></td><td>syncgc</td><td>heap full</td><td><code>gc.xml:"));
     BOOST_TEST(contains(output_of("tactus report gc.xml --to 1s -o -"),
                         "The targets held. Nothing needs attention."));
 }

@@ -20,7 +20,8 @@ struct Workspace {
     // What a command prints, which must succeed.
     std::string output_of(const std::string &command) const {
         const support::Outcome outcome = run(command);
-        BOOST_REQUIRE_MESSAGE(outcome.exit_code == 0, command << "\n" << outcome.out << outcome.err);
+        BOOST_REQUIRE_MESSAGE(outcome.exit_code == 0, command << "\n"
+                                                              << outcome.out << outcome.err);
         return outcome.out;
     }
 
@@ -47,7 +48,8 @@ struct Workspace {
     }
 };
 
-inline boost::test_tools::assertion_result contains(const std::string &text, const std::string &part) {
+inline boost::test_tools::assertion_result contains(const std::string &text,
+                                                    const std::string &part) {
     boost::test_tools::assertion_result found = text.find(part) != std::string::npos;
     found.message() << "looking for \"" << part << "\" in:\n" << text.substr(0, 2000);
     return found;
