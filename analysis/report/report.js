@@ -57,7 +57,10 @@ function sayDuration(time) {
   return time >= 1e-3 ? `${rounded(time * 1e3)} ms` : `${rounded(time * 1e6)} µs`;
 }
 
-/** @param {number} time @param {number} step  the least difference that must show */
+/**
+ * @param {number} time
+ * @param {number} step  the least difference that must show
+ */
 function sayMoment(time, step) {
   const decimals = Math.min(9, Math.max(0, Math.ceil(-Math.log10(step) - 1e-9)));
   if (data.end < 180) {
@@ -87,7 +90,10 @@ const sayPercentile = n => (n < 1.001 ? 'min' : `p${rounded(100 - 100 / n, 2 + M
 
 // Axes
 
-/** The least of 1, 2, 5, 10, 20 and so on that reaches the value. @param {number} value */
+/**
+ * The least of 1, 2, 5, 10, 20 and so on that reaches the value.
+ * @param {number} value
+ */
 function roundUp(value) {
   const decade = 10 ** Math.floor(Math.log10(value));
   return decade * ([1, 2, 5].find(factor => decade * factor >= value) || 10);
@@ -106,7 +112,11 @@ const evenTicks = (stepFor, say) => (low, high, most) => {
     .map(v => ({ v, label: say(v, step) }));
 };
 
-/** @param {Axis['say']} say @param {number[][]} densities  factors in a decade @returns {Axis} */
+/**
+ * @param {Axis['say']} say
+ * @param {number[][]} densities  factors in a decade
+ * @returns {Axis}
+ */
 const logAxis = (say, densities = [[1, 2, 5], [1, 3], [1]]) => ({
   say,
   log: true,
@@ -149,7 +159,11 @@ const timeAxis = {
   range: wholeLog,
 };
 
-/** @param {number} top @param {string} suffix @returns {Axis} */
+/**
+ * @param {number} top
+ * @param {string} suffix
+ * @returns {Axis}
+ */
 function byteAxis(top, suffix = '') {
   /** @param {number} bytes */
   const say = bytes => sayBytes(bytes) + (bytes ? suffix : '');
@@ -160,10 +174,17 @@ function byteAxis(top, suffix = '') {
 /** @param {Points} points */
 const highest = points => points.reduce((most, point) => Math.max(most, point[1]), 0);
 
-/** A logarithmic axis cannot show 0. @param {Points} points @returns {Points} */
+/**
+ * A logarithmic axis cannot show 0.
+ * @param {Points} points
+ * @returns {Points}
+ */
 const aboveZero = points => points.map(([x, y]) => [x, Math.max(y, 1e-6)]);
 
-/** @param {Points} points @returns {Axis} */
+/**
+ * @param {Points} points
+ * @returns {Axis}
+ */
 function durationAxis(points) {
   const least = points.reduce((low, point) => Math.min(low, point[1]), data.quantum || Infinity);
   const most = Math.max(highest(points), data.quantum);
@@ -172,11 +193,18 @@ function durationAxis(points) {
 
 // Charts
 
-/** @param {HTMLElement} parent @param {string} tag @param {string} className */
+/**
+ * @param {HTMLElement} parent
+ * @param {string} tag
+ * @param {string} className
+ */
 const append = (parent, tag, className = '') =>
   parent.appendChild(Object.assign(document.createElement(tag), { className }));
 
-/** dygraphs takes one row for each x, with a column for each series. @param {Series[]} series */
+/**
+ * dygraphs takes one row for each x, with a column for each series.
+ * @param {Series[]} series
+ */
 function toRows(series) {
   return series
     .flatMap(({ points }, column) => points.map(([x, y]) => {
@@ -227,7 +255,10 @@ function drawGuide(canvas, graph, { x, y, label, colour }) {
   canvas.restore();
 }
 
-/** @param {Axis} axis @param {number} pixelsPerLabel */
+/**
+ * @param {Axis} axis
+ * @param {number} pixelsPerLabel
+ */
 const axisOptions = ({ ticks, log = false }, pixelsPerLabel) => ({
   logscale: log,
   axisLabelWidth: 72,
@@ -311,7 +342,10 @@ function zoom(range) {
   find('#reset').hidden = range === wholeLog;
 }
 
-/** @param {HTMLElement} frame @param {Dygraph} graph */
+/**
+ * @param {HTMLElement} frame
+ * @param {Dygraph} graph
+ */
 function zoomOnDrag(frame, graph) {
   const selection = Object.assign(append(frame, 'div', 'selection'), { hidden: true });
   let anchor = 0;
