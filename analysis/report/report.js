@@ -35,10 +35,10 @@
  */
 
 /** @param {string} selector */
-const find = selector => /** @type {HTMLElement} */ (document.querySelector(selector));
+const element = selector => /** @type {HTMLElement} */ (document.querySelector(selector));
 
 /** @type {Data} */
-const data = JSON.parse(find('#data').textContent || '');
+const data = JSON.parse(element('#data').textContent || '');
 
 // Each reads well on both the light and the dark background.
 const blue = '#3d82e8', teal = '#14a38b', amber = '#e09112', red = '#e5484d';
@@ -274,8 +274,8 @@ const timeCharts = [];
  * @param {{series: Series[], x: Axis, y: Axis, guides?: Guide[], empty: string}} chart
  */
 function draw(id, { series: allSeries, x, y, guides = [], empty }) {
-  const frame = find(`#${id} .chart`);
-  const legend = find(`#${id} .legend`);
+  const frame = element(`#${id} .chart`);
+  const legend = element(`#${id} .legend`);
   const series = allSeries.filter(({ points }) => points.length > 0);
   if (series.length === 0) {
     frame.className = 'empty';
@@ -339,7 +339,7 @@ function draw(id, { series: allSeries, x, y, guides = [], empty }) {
 function zoom(range) {
   shown = range;
   timeCharts.forEach(graph => graph.updateOptions({ dateWindow: range }));
-  find('#reset').hidden = range === wholeLog;
+  element('#reset').hidden = range === wholeLog;
 }
 
 /**
@@ -381,7 +381,7 @@ function zoomOnDrag(frame, graph) {
 function showPause(time) {
   const reach = (wholeLog[1] - wholeLog[0]) / 50;
   zoom([Math.max(wholeLog[0], time - reach), time + reach]);
-  find('#pauses').scrollIntoView({ behavior: 'smooth', block: 'center' });
+  element('#pauses').scrollIntoView({ behavior: 'smooth', block: 'center' });
 }
 
 // The five charts
@@ -477,7 +477,7 @@ drawPauses();
 drawDistribution();
 drawMmu();
 drawAllocation();
-find('#reset').onclick = () => zoom(wholeLog);
+element('#reset').onclick = () => zoom(wholeLog);
 document.querySelectorAll('button[data-time]').forEach(button => {
   button.addEventListener('click', () => showPause(Number(button.getAttribute('data-time'))));
 });
