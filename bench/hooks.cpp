@@ -22,7 +22,7 @@ struct Payload {
 };
 
 // Every dispatcher calls this, and none can inline it.
-void count_call(J9HookInterface **, UDATA, void *payload, void *) {
+[[gnu::aligned(64)]] void count_call(J9HookInterface **, UDATA, void *payload, void *) {
     ++static_cast<Payload *>(payload)->calls;
 }
 
@@ -44,6 +44,9 @@ private:
     std::vector<Listener> listeners_;
 };
 
+enum class Route { inlined, table };
+
+template <Route route>
 class HookInterface {
 public:
     void add(Listener listener) {
@@ -51,7 +54,11 @@ public:
     }
     void raise(Payload &payload) const {
         if (J9HookInterface **hook = hooks_; tactus_hook_is_hooked(hook, event)) {
-            (*hook)->J9HookDispatch(hook, event, &payload);
+            if constexpr (route == Route::inlined) {
+                tactus_hook_dispatch(hook, event, &payload);
+            } else {
+                (*hook)->J9HookDispatch(hook, event, &payload);
+            }
         }
     }
 
@@ -86,7 +93,8 @@ struct Trial {
 
 // CPU time per event on one thread, which includes stalls on cache lines that another one writes.
 template <class Dispatcher>
-[[gnu::noinline]] double raise_for(const Dispatcher &dispatcher, const Trial &trial) {
+[[gnu::noinline, gnu::aligned(64)]] double raise_for(const Dispatcher &dispatcher,
+                                                     const Trial &trial) {
     constexpr uint64_t batch = 4096;
     Payload payload;
     uint64_t events = 0;
@@ -135,7 +143,8 @@ Row compare(const Trial &trial, int rounds) {
         runs.push_back(Row()
                            .set("listeners", static_cast<double>(trial.listeners))
                            .set("threads", static_cast<double>(trial.threads))
-                           .set("tactus_ns", measure<HookInterface>(trial))
+                           .set("tactus_ns", measure<HookInterface<Route::inlined>>(trial))
+                           .set("via_table_ns", measure<HookInterface<Route::table>>(trial))
                            .set("bare_array_ns", measure<BareArray>(trial))
                            .set("signals2_ns", measure<Signals2>(trial)));
     }
@@ -147,8 +156,8 @@ Row compare(const Trial &trial, int rounds) {
 } // namespace
 
 Table hooks_benchmark(Flags &flags) {
-    int rounds = 9;
-    double milliseconds = 15;
+    int rounds = 31;
+    double milliseconds = 3;
     flags.add("--rounds", rounds, "Runs of each dispatcher, of which the median is reported");
     flags.add("--milliseconds", milliseconds, "The length of one run");
     flags.parse();

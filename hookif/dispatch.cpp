@@ -1,6 +1,5 @@
-// Delivering an event. listener.hpp explains why this needs no lock.
-#include "hookif/dispatch.hpp"
-
+// Dispatching where <tactus/hook_inline.h> does not: with tags or timing, nested, without
+// membarrier, or after a removal.
 #include "hookif/edit.hpp"
 
 #include <chrono>
@@ -9,14 +8,13 @@ namespace tactus::hookif {
 namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
-constexpr auto acquire = std::memory_order_acquire;
 
 constexpr unsigned never_timed = 0;
 
 // Every how many calls a listener is timed.
 unsigned timing_interval(const Interface &interface, UDATA tagged_event) {
     const auto tag = static_cast<unsigned>((tagged_event & J9HOOK_TAG_SAMPLING_MASK) >> 16);
-    if (interface.plain_events.load(relaxed) != 0 || tag > 100) {
+    if (interface.plain_events().load(relaxed) != 0 || tag > 100) {
         return never_timed;
     }
     return tag == 0 ? 1 : tag;
@@ -41,28 +39,32 @@ void call(Listener &listener, J9HookInterface **hook, UDATA event, void *data, u
 }
 
 // Calls the listeners that come after `done`, whatever happens to the list meanwhile.
-[[gnu::noinline]] void deliver_after(J9HookInterface **hook, UDATA event, void *data, Position done,
-                                     unsigned interval) {
-    ListenerList &list = Interface::of(hook).lists[event];
+void deliver_after(J9HookInterface **hook, UDATA event, void *data, Position done,
+                   unsigned interval) {
+    Link *&head = Interface::of(hook).heads[event];
     const SlotLease lease;
     Slot &slot = lease.slot();
-    uint64_t version = list.version.load();
-    Listener *listener = list.head.load(acquire);
+    const bool needs_fence = !slot.thread->is_fast;
+    Listener *listener = follow(head);
     while (true) {
-        publish(slot, listener, this_thread.is_fast);
-        if (const uint64_t now = list.version.load(); now != version) {
-            version = now;
-            listener = list.head.load(acquire);
+        if (needs_fence) {
+            slot.listener().store(listener);
+        } else {
+            tactus_hook_publish(slot.shared, listener);
+        }
+        if (slot.stale().load() != 0) {
+            slot.stale().exchange(0); // acquires every removal whose mark it clears
+            listener = follow(head);
             continue;
         }
         if (listener == nullptr) {
             break;
         }
-        if (done < listener->position) {
+        if (is_before(done, listener->position)) {
             done = listener->position;
             call(*listener, hook, event, data, interval);
         }
-        listener = listener->next.load(acquire);
+        listener = follow(listener->next);
     }
     if (slot.owes_reclaim.load(relaxed)) {
         slot.owes_reclaim.store(false, relaxed);
@@ -81,52 +83,24 @@ bool claim_once(Interface &interface, UDATA event) {
     return is_first;
 }
 
-[[gnu::noinline]] void dispatch_slowly(J9HookInterface **hook, UDATA tagged_event, void *data) {
+} // namespace
+} // namespace tactus::hookif
+
+using namespace tactus::hookif;
+
+void tactus_hook_dispatch_slowly(J9HookInterface **hook, UDATA taggedEventNum, void *eventData) {
     Interface &interface = Interface::of(hook);
-    const UDATA event = tagged_event & J9HOOK_EVENT_NUM_MASK;
+    const UDATA event = taggedEventNum & J9HOOK_EVENT_NUM_MASK;
     if (!interface.check(event) ||
-        ((tagged_event & J9HOOK_TAG_ONCE) != 0 && !claim_once(interface, event))) {
+        ((taggedEventNum & J9HOOK_TAG_ONCE) != 0 && !claim_once(interface, event))) {
         return;
     }
-    if (interface.lists[event].head.load(relaxed) != nullptr) {
-        deliver_after(hook, event, data, Position{}, timing_interval(interface, tagged_event));
+    if (follow(interface.heads[event]) != nullptr) {
+        deliver_after(hook, event, eventData, {}, timing_interval(interface, taggedEventNum));
     }
 }
 
-// Empties the thread's first slot, also when the thread is cancelled inside a listener.
-struct FirstSlotGuard {
-    ~FirstSlotGuard() { this_thread.slots[0].listener.store(nullptr, std::memory_order_release); }
-};
-
-} // namespace
-
-// The common case: no tag, no timing, no nesting and no removal under way.
-void dispatch(J9HookInterface **hook, UDATA tagged_event, void *data) {
-    const Interface &interface = Interface::of(hook);
-    Slot &slot = this_thread.slots[0];
-    if (TACTUS_UNLIKELY(tagged_event >= interface.plain_events.load(relaxed) ||
-                        !this_thread.is_fast || slot.listener.load(relaxed) != nullptr)) {
-        return dispatch_slowly(hook, tagged_event, data);
-    }
-    const UDATA event = tagged_event;
-    const ListenerList &list = interface.lists[event];
-    const uint64_t version = list.version.load(acquire);
-    const Listener *listener = list.head.load(acquire);
-    Position done;
-    {
-        const FirstSlotGuard guard;
-        publish(slot, listener, true);
-        while (!TACTUS_UNLIKELY(list.version.load(acquire) != version)) {
-            if (listener == nullptr) {
-                return;
-            }
-            listener->function(hook, event, data, listener->user_data);
-            done = listener->position;
-            listener = listener->next.load(acquire);
-            publish(slot, listener, true);
-        }
-    }
-    deliver_after(hook, event, data, done, never_timed);
+void tactus_hook_dispatch_after(J9HookInterface **hook, UDATA eventNum, void *eventData,
+                                tactus_hook_position done) {
+    deliver_after(hook, eventNum, eventData, done, never_timed);
 }
-
-} // namespace tactus::hookif

@@ -30,7 +30,7 @@ uint64_t removals = 0;
 uint64_t flushed_removals = 0;
 
 bool names(const Slot &slot, const Listener &listener) {
-    return slot.listener.load(std::memory_order_seq_cst) == &listener;
+    return slot.listener().load(std::memory_order_seq_cst) == &listener;
 }
 
 bool is_running(const Listener &listener, const Thread *only_on = nullptr) {
@@ -42,23 +42,23 @@ bool is_running(const Listener &listener, const Thread *only_on = nullptr) {
     return false;
 }
 
-// The link that leads to the first listener at or after `position`.
-std::atomic<Listener *> &link_to(ListenerList &list, Position position) {
-    std::atomic<Listener *> *link = &list.head;
-    for (Listener *at = *link; at != nullptr && at->position < position; at = *link) {
-        link = &at->next;
+// In the list of the listener's event, the link to the first one at or after `position`.
+Link *&link_to(const Listener &listener, Position position) {
+    Link **link = &listener.interface->heads[listener.event];
+    while (*link != nullptr && is_before((*link)->position, position)) {
+        link = &(*link)->next;
     }
     return *link;
 }
 
 // A listener that removes itself and registers a successor hands on its place. At the end of the
 // list the successor would hear the same event, and one that re-arms itself would do so for ever.
-uint64_t choose_arrival(const Listener &listener, ListenerList &list) {
+uint64_t choose_arrival(const Listener &listener) {
     for (const Listener *old = first_removed; old != nullptr; old = old->next_removed) {
         if (old->interface == listener.interface && old->event == listener.event &&
             old->position.rank == listener.position.rank && is_running(*old, &this_thread)) {
-            const Listener *occupant = link_to(list, old->position);
-            if (occupant == nullptr || occupant->position != old->position) {
+            const Link *occupant = link_to(listener, old->position);
+            if (occupant == nullptr || is_before(old->position, occupant->position)) {
                 return old->position.arrival;
             }
         }
@@ -157,20 +157,19 @@ Edit::~Edit() {
 }
 
 void Edit::insert(Listener &listener) {
-    Interface &interface = *listener.interface;
-    ListenerList &list = interface.lists[listener.event];
-    listener.position.arrival = choose_arrival(listener, list);
-    std::atomic<Listener *> &link = link_to(list, listener.position);
-    listener.next = link.load();
-    link = &listener;
-    interface.change_flags(listener.event, J9HOOK_FLAG_HOOKED | J9HOOK_FLAG_RESERVED, 0);
+    listener.position.arrival = choose_arrival(listener);
+    Link *&link = link_to(listener, listener.position);
+    listener.next = link;
+    std::atomic_ref(link).store(&listener);
+    listener.interface->change_flags(listener.event, J9HOOK_FLAG_HOOKED | J9HOOK_FLAG_RESERVED, 0);
 }
 
 void Edit::remove(Listener &listener) {
-    ListenerList &list = listener.interface->lists[listener.event];
-    link_to(list, listener.position) = listener.next.load();
-    ++list.version;
-    if (list.head == nullptr) {
+    std::atomic_ref(link_to(listener, listener.position)).store(listener.next);
+    for (const Slot *slot = all_slots(); slot != nullptr; slot = slot->next) {
+        slot->stale().store(stale_mark);
+    }
+    if (listener.interface->heads[listener.event] == nullptr) {
         listener.interface->change_flags(listener.event, 0, J9HOOK_FLAG_HOOKED);
     }
     listener.removal = ++removals;
@@ -202,7 +201,7 @@ void Edit::abandon(Interface &interface) {
         }
     }
     for (UDATA event = 0; event < interface.event_count; ++event) {
-        for (Listener *at = interface.lists[event].head; at != nullptr; at = at->next) {
+        for (Listener *at = follow(interface.heads[event]); at != nullptr; at = follow(at->next)) {
             detach(*at);
         }
     }

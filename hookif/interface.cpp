@@ -1,5 +1,4 @@
 // The function table, and the other functions of <tactus/hook.h>.
-#include "hookif/dispatch.hpp"
 #include "hookif/edit.hpp"
 
 #include <algorithm>
@@ -15,6 +14,11 @@ namespace {
 constexpr UDATA max_events = J9HOOK_EVENT_NUM_MASK + 1;
 
 UDATA untagged(UDATA tagged_event) { return tagged_event & J9HOOK_EVENT_NUM_MASK; }
+
+// How the loop falls across cache lines is worth a cycle for each listener.
+[[gnu::aligned(64)]] void dispatch(J9HookInterface **hook, UDATA tagged_event, void *data) {
+    tactus_hook_dispatch(hook, tagged_event, data);
+}
 
 // Sets and clears an event's flags, unless one of the flags in `unless` is set.
 IDATA change_flags(J9HookInterface **hook, UDATA tagged_event, unsigned set, unsigned clear,
@@ -62,16 +66,16 @@ struct Request {
     Listener **handle = nullptr; // null for a plain registration
 };
 
-Listener *find(const ListenerList &list, J9HookFunction function, const void *user_data) {
-    Listener *at = list.head;
+Listener *find(Link *&head, J9HookFunction function, const void *user_data) {
+    Listener *at = follow(head);
     while (at != nullptr && (at->function != function || at->user_data != user_data)) {
-        at = at->next;
+        at = follow(at->next);
     }
     return at;
 }
 
 Listener *make_listener(Interface &interface, const Request &request) {
-    auto *listener = new (std::nothrow) Listener;
+    auto *listener = new (std::nothrow) Listener();
     if (listener != nullptr) {
         const bool is_reversed = (request.tagged_event & J9HOOK_TAG_REVERSE_ORDER) != 0;
         listener->function = request.function;
@@ -98,7 +102,7 @@ IDATA add(J9HookInterface **hook, const Request &request) {
         if (interface.has_flag(event, J9HOOK_FLAG_DISABLED)) {
             return J9HOOK_ERR_DISABLED;
         }
-        if (Listener *same = find(interface.lists[event], request.function, request.user_data)) {
+        if (Listener *same = find(interface.heads[event], request.function, request.user_data)) {
             if (request.handle != nullptr) {
                 return TACTUS_HOOK_ERR_INVALID;
             }
@@ -147,11 +151,11 @@ IDATA register_anonymously(J9HookInterface **hook, UDATA tagged_event, J9HookFun
 }
 
 // Returns the agent id to announce, if anything was removed.
-std::optional<UDATA> remove_matches(ListenerList &list, J9HookFunction function,
-                                    const void *user_data, bool is_counted) {
+std::optional<UDATA> remove_matches(Link *&head, J9HookFunction function, const void *user_data,
+                                    bool is_counted) {
     Edit edit;
     std::optional<UDATA> agent;
-    for (Listener *at = list.head; at != nullptr; at = at->next) {
+    for (Listener *at = follow(head); at != nullptr; at = follow(at->next)) {
         if (at->function != function || (user_data != nullptr && at->user_data != user_data)) {
             continue;
         }
@@ -172,7 +176,7 @@ void unregister(J9HookInterface **hook, UDATA tagged_event, J9HookFunction funct
         return;
     }
     const bool is_counted = (tagged_event & J9HOOK_TAG_COUNTED) != 0;
-    if (auto agent = remove_matches(interface.lists[event], function, user_data, is_counted)) {
+    if (auto agent = remove_matches(interface.heads[event], function, user_data, is_counted)) {
         announce(hook, {event, function, user_data, 0, *agent});
     }
 }
@@ -211,15 +215,15 @@ IDATA J9HookInitializeInterface(J9HookInterface **hook, OMRPortLibrary *, size_t
         return J9HOOK_ERR_NOMEM;
     }
     interface->event_count = std::min(interfaceSize - sizeof(J9CommonHookInterface), max_events);
-    interface->plain_events = interface->event_count;
     interface->hook = hook;
-    interface->lists.reset(new (std::nothrow) ListenerList[interface->event_count]);
-    if (!interface->lists) {
+    interface->heads.reset(new (std::nothrow) Link *[interface->event_count]());
+    if (!interface->heads) {
         return J9HOOK_ERR_NOMEM;
     }
     std::memset(static_cast<void *>(hook), 0, interfaceSize);
-    *reinterpret_cast<J9CommonHookInterface *>(hook) = {const_cast<J9HookInterface *>(&table),
-                                                        interface.release()};
+    *reinterpret_cast<J9CommonHookInterface *>(hook) = {
+        const_cast<J9HookInterface *>(&table), interface->event_count, interface->heads.get(),
+        interface.release()};
     const Edit edit;
     prepare_slots();
     return 0;
@@ -277,7 +281,7 @@ void tactus_hook_unsubscribe(tactus_subscription *subscription) {
 
 void tactus_hook_set_timing(J9HookInterface **hook, bool on) {
     Interface &interface = Interface::of(hook);
-    interface.plain_events = on ? 0 : interface.event_count;
+    interface.plain_events().store(on ? 0 : interface.event_count);
 }
 
 size_t tactus_hook_timings(J9HookInterface **hook, tactus_listener_timing *timings,
@@ -287,7 +291,7 @@ size_t tactus_hook_timings(J9HookInterface **hook, tactus_listener_timing *timin
     const Edit edit;
     size_t count = 0;
     for (UDATA event = 0; event < interface.event_count; ++event) {
-        for (const Listener *at = interface.lists[event].head; at != nullptr; at = at->next) {
+        for (Listener *at = follow(interface.heads[event]); at != nullptr; at = follow(at->next)) {
             const Timing &time = at->timing;
             const tactus_listener_timing entry = {event,          at->function,     at->user_data,
                                                   at->callsite,   time.timed_calls, time.total_ns,

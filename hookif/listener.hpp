@@ -1,39 +1,33 @@
 // The dispatcher's data, and how a list is read without a lock.
 //
 // Writers hold one lock. A dispatch holds none: before it touches a listener it names it in a slot
-// of its own thread (a hazard pointer), and then checks that the list's version has not changed.
+// of its own thread (a hazard pointer), and then checks that the slot has not been marked stale.
 // To remove a listener a writer
-//   1. unlinks it and raises the version,
+//   1. unlinks it and marks every slot stale,
 //   2. makes every thread's slots visible, with a barrier that costs the readers nothing,
 //   3. frees it once no slot names it.
-// So either the writer sees the slot, or the reader sees the new version and finds its place again
-// from the head. tests/models/unregister.pml checks this.
+// So either the writer sees the slot, or the reader sees the mark and finds its place again from
+// the head of the list. tests/models/unregister.pml checks this.
 #pragma once
 
 #include <tactus/hook.h>
 
 #include <atomic>
-#include <compare>
 #include <cstdint>
 #include <memory>
+#include <tuple>
 
 namespace tactus::hookif {
 
 using Listener = ::tactus_subscription;
 using Interface = ::tactus_hook_state;
 
-// A place in the order of delivery. The default comes before every listener.
-struct Position {
-    UDATA rank = 0; // the agent id, or its complement in reverse order
-    uint64_t arrival = 0;
+using Link = ::tactus_hook_link;
+using Position = ::tactus_hook_position;
 
-    friend auto operator<=>(const Position &, const Position &) = default;
-};
-
-struct ListenerList {
-    std::atomic<Listener *> head{nullptr}; // sorted by position
-    std::atomic<uint64_t> version{0};      // counts removals
-};
+inline bool is_before(Position a, Position b) {
+    return std::tie(a.rank, a.arrival) < std::tie(b.rank, b.arrival);
+}
 
 struct Timing {
     std::atomic<uint64_t> calls{0}, timed_calls{0}, total_ns{0}, longest_ns{0};
@@ -41,14 +35,8 @@ struct Timing {
 
 } // namespace tactus::hookif
 
-struct tactus_subscription {
-    // Dispatch reads these; only `next` changes once the listener is linked.
-    std::atomic<tactus_subscription *> next{nullptr};
-    J9HookFunction function = nullptr;
-    void *user_data = nullptr;
-    tactus::hookif::Position position;
-
-    // The rest, but for `timing`, belongs to the holder of the lock.
+struct tactus_subscription : tactus_hook_link {
+    // These, but for `timing`, belong to the holder of the lock.
     tactus::hookif::Interface *interface = nullptr; // null once no dispatch can be using it
     UDATA event = 0;
     UDATA agent = 0;
@@ -63,9 +51,7 @@ struct tactus_subscription {
 };
 
 struct tactus_hook_state {
-    // A tagged event below this needs nothing but delivery. It is 0 while timing is on.
-    std::atomic<UDATA> plain_events{0};
-    std::unique_ptr<tactus::hookif::ListenerList[]> lists;
+    std::unique_ptr<tactus_hook_link *[]> heads;
     UDATA event_count = 0;
     J9HookInterface **hook = nullptr;
     bool owns_hook = false;
@@ -76,6 +62,10 @@ struct tactus_hook_state {
 
     static tactus_hook_state &of(J9HookInterface **handle) {
         return *reinterpret_cast<J9CommonHookInterface *>(handle)->state;
+    }
+
+    [[nodiscard]] std::atomic_ref<UDATA> plain_events() const {
+        return std::atomic_ref(reinterpret_cast<J9CommonHookInterface *>(hook)->plainEvents);
     }
 
     // Counts an error if there is no such event.
@@ -97,3 +87,12 @@ struct tactus_hook_state {
         __atomic_store_n(&flags[event], changed, __ATOMIC_RELAXED);
     }
 };
+
+namespace tactus::hookif {
+
+// The listener that a head or a `next` leads to.
+inline Listener *follow(Link *&link) {
+    return static_cast<Listener *>(std::atomic_ref(link).load(std::memory_order_acquire));
+}
+
+} // namespace tactus::hookif

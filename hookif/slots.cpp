@@ -9,11 +9,10 @@
 #include <optional>
 #include <thread>
 
+__thread tactus_hook_slot tactus_hook_first_slot TACTUS_HOOK_TLS_MODEL = {nullptr, UINTPTR_MAX};
+
 namespace tactus::hookif {
 
-#ifdef __GLIBC__
-[[gnu::tls_model("initial-exec")]]
-#endif
 constinit thread_local Thread this_thread;
 
 namespace {
@@ -28,6 +27,8 @@ std::optional<pthread_key_t> exit_key;
 bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
 
 void list(Slot &slot) {
+    const bool is_first = this_thread.is_fast && &slot == this_thread.slots.data();
+    slot.shared = is_first ? &tactus_hook_first_slot : &slot.own;
     slot.thread = &this_thread;
     slot.next = first_slot;
     first_slot = &slot;
@@ -50,6 +51,7 @@ void on_thread_exit(void *) {
     unlist_if([](const Slot &slot) { return slot.thread == &this_thread; });
     this_thread.state = Thread::State::exited;
     this_thread.is_fast = false;
+    tactus_hook_first_slot.stale = stale_mark;
 }
 
 void list_this_thread() {
@@ -57,11 +59,11 @@ void list_this_thread() {
     if (!exit_key || pthread_setspecific(*exit_key, &this_thread) != 0) {
         return;
     }
+    this_thread.is_fast = has_membarrier == true;
     for (Slot &slot : this_thread.slots) {
         list(slot);
     }
     this_thread.state = Thread::State::listed;
-    this_thread.is_fast = has_membarrier == true;
 }
 
 // The child inherits the registration for membarrier along with the address space.
@@ -118,7 +120,7 @@ SlotLease::SlotLease() {
     }
     if (this_thread.state == Thread::State::listed) {
         for (Slot &slot : this_thread.slots) {
-            if (slot.listener.load(std::memory_order_relaxed) == nullptr) {
+            if (slot.listener().load(std::memory_order_relaxed) == nullptr) {
                 slot_ = &slot;
                 return;
             }
@@ -129,7 +131,7 @@ SlotLease::SlotLease() {
 }
 
 SlotLease::~SlotLease() {
-    slot_->listener.store(nullptr, std::memory_order_release);
+    slot_->listener().store(nullptr, std::memory_order_release);
     if (slot_ == &spare_) {
         const std::lock_guard guard(lock);
         unlist_if([this](const Slot &slot) { return &slot == &spare_; });

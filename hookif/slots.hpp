@@ -11,30 +11,31 @@ namespace tactus::hookif {
 struct Thread;
 struct Wait;
 
-// Serves one dispatch. Only its own thread stores a listener in it.
+constexpr uintptr_t stale_mark = UINTPTR_MAX;
+
+// A slot, with what only the slow paths need.
 struct Slot {
-    std::atomic<const Listener *> listener{nullptr};
+    [[nodiscard]] auto listener() const { return std::atomic_ref(shared->listener); }
+    [[nodiscard]] auto stale() const { return std::atomic_ref(shared->stale); }
+
+    tactus_hook_slot own{};                // what `shared` points at, but for a thread's first slot
+    tactus_hook_slot *shared = nullptr;    // set on listing, like the last two
     std::atomic<bool> owes_reclaim{false}; // data is waiting for this dispatch to end
-    Thread *thread = nullptr;              // this and the link are under the lock
+    Thread *thread = nullptr;
     Slot *next = nullptr;
 };
 
 struct Thread {
     enum class State : uint8_t { unknown, listed, exited };
 
-    // Whether slots[0] is listed and may be written without a fence.
-    bool is_fast = false;
     State state = State::unknown;
-    std::array<Slot, 5> slots; // one for each level of nested dispatch
+    bool is_fast = false;      // it is listed, and may write its slots without a fence
+    std::array<Slot, 4> slots; // one for each level of nested dispatch
 
     const Wait *wait = nullptr; // under the lock: what it is blocked on
     bool visited = false;       // under the lock: for the search for a deadlock
 };
 
-// With glibc, initial-exec makes this one load even in a shared library.
-#ifdef __GLIBC__
-[[gnu::tls_model("initial-exec")]]
-#endif
 extern constinit thread_local Thread this_thread;
 
 // The lock of every writer, on every interface. It is never held while a callback runs.
@@ -64,15 +65,5 @@ private:
     Slot spare_;
     Slot *slot_ = &spare_;
 };
-
-// Names a listener in a slot, ahead of the thread's next load of a version.
-inline void publish(Slot &slot, const Listener *listener, bool is_fast) {
-    if (is_fast) {
-        slot.listener.store(listener, std::memory_order_release);
-        std::atomic_signal_fence(std::memory_order_seq_cst); // flush_slots orders the processor
-    } else {
-        slot.listener.store(listener, std::memory_order_seq_cst);
-    }
-}
 
 } // namespace tactus::hookif

@@ -106,6 +106,8 @@ J9HookInterface **tactus_hook_create(UDATA event_count);
 /* What a handle points at. One byte of flags for each event follows it. */
 typedef struct J9CommonHookInterface {
     J9HookInterface *hookInterface;
+    UDATA plainEvents; /* a tagged event below this needs nothing but delivery; 0 while timing */
+    struct tactus_hook_link **heads; /* each event's listeners, in order */
     struct tactus_hook_state *state;
 } J9CommonHookInterface;
 
@@ -120,6 +122,10 @@ static inline bool tactus_hook_is_hooked(J9HookInterface **hook, UDATA event) {
     return (tactus_hook_flags(hook, event) & J9HOOK_FLAG_HOOKED) != 0;
 }
 
+/* J9HookDispatch, without the call through the table. */
+static inline void tactus_hook_dispatch(J9HookInterface **hook, UDATA taggedEventNum,
+                                        void *eventData);
+
 /* Raises an event whose payload has the given fields, which are evaluated only if it is hooked. */
 #define TACTUS_HOOK_TRIGGER(hook, event, Payload, ...)                                             \
     do {                                                                                           \
@@ -128,7 +134,7 @@ static inline bool tactus_hook_is_hooked(J9HookInterface **hook, UDATA event) {
         if ((tactus_event_ & J9HOOK_TAG_ONCE) != 0 ||                                              \
             tactus_hook_is_hooked(tactus_hook_, tactus_event_)) {                                  \
             Payload tactus_payload_ = {__VA_ARGS__};                                               \
-            (*tactus_hook_)->J9HookDispatch(tactus_hook_, tactus_event_, &tactus_payload_);        \
+            tactus_hook_dispatch(tactus_hook_, tactus_event_, &tactus_payload_);                   \
         }                                                                                          \
     } while (0)
 
@@ -188,5 +194,7 @@ size_t tactus_hook_timings(J9HookInterface **hook, tactus_listener_timing *timin
                            size_t capacity);
 
 TACTUS_END_API
+
+#include <tactus/hook_inline.h>
 
 #endif

@@ -125,7 +125,7 @@ Subscription subscribe(J9HookInterface **hook, Callback callback, SubscribeOptio
 // Raises the event that carries this payload.
 template <class Payload>
 void dispatch(J9HookInterface **hook, Payload &&payload) {
-    (*hook)->J9HookDispatch(hook, event_number<std::remove_reference_t<Payload>>, &payload);
+    tactus_hook_dispatch(hook, event_number<std::remove_reference_t<Payload>>, &payload);
 }
 
 // Owns an interface for a program's own events, and converts to its handle.

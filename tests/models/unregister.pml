@@ -14,26 +14,26 @@
 #define BIT(listener) (1 << (listener))
 
 byte next[LISTENERS + 1] = {1, 2, 3, NONE};
-byte version;
 byte leaving, removed, freed; /* sets of listeners */
 
 byte stored; /* what the dispatcher last stored in its slot */
 byte slot;   /* what other threads see there */
+bool is_stale;
 
 inline use(listener) { assert((freed & BIT(listener)) == 0) }
 
 active proctype dispatch() {
-    byte seen, at, done, called, removed_before;
+    byte at, done, called, removed_before;
 
-    atomic { removed_before = removed; seen = version }
+    removed_before = removed;
     at = next[HEAD];
     do
     :: stored = at;
        if
-#ifndef BUG_NO_VERSION_CHECK
-       :: version != seen ->
-          seen = version;
-          at = next[HEAD]
+#if defined(BUG_CLEARS_MARK_LATE)
+       :: is_stale -> at = next[HEAD]; is_stale = false
+#elif !defined(BUG_IGNORES_MARK)
+       :: is_stale -> is_stale = false; at = next[HEAD]
 #endif
        :: else ->
           if
@@ -88,12 +88,12 @@ active proctype remove() {
         }
 
         /* J9HookUnregister */
-#ifdef BUG_VERSION_BEFORE_UNLINK
-        version++;
+#ifdef BUG_MARKS_BEFORE_UNLINK
+        is_stale = true;
         unlink(victim);
 #else
         unlink(victim);
-        version++;
+        is_stale = true;
 #endif
         removed = removed | BIT(victim);
 
