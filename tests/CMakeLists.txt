@@ -26,6 +26,6 @@ function(tactus_add_test name)
   endif()
 endfunction()
 
-foreach(folder hookif gc cpp_api verbose replay runtime analysis cli instrument lox samples fuzz)
+foreach(folder hookif gc cpp_api verbose replay runtime analysis cli instrument lox samples bench fuzz)
   add_subdirectory(${folder})
 endforeach()

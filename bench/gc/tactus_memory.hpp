@@ -9,7 +9,7 @@
 
 // A file that holds a workload for every allocator exhausts GCC's budget for inlining. This gives
 // each the code that it would have in a program of its own.
-#define BENCH_INLINE [[gnu::always_inline, gnu::flatten]]
+#define BENCH_INLINE [[gnu::always_inline]]
 
 namespace tactus::bench {
 

@@ -1,0 +1,4 @@
+if(TACTUS_BENCHMARKS)
+  tactus_add_test(bench SOURCES bench.cpp ${PROJECT_SOURCE_DIR}/bench/gc/meter.cpp
+    LINKS bench_frame NEEDS tactus-bench)
+endif()
