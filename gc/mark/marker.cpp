@@ -137,6 +137,7 @@ size_t Marker::trace(size_t work) {
                 __builtin_prefetch(reinterpret_cast<const void *>(base + item.offset()));
                 if (queued_ < queue_items) {
                     queue_[(queue_head_ + queued_++) % queue_items] = item;
+                    ++work; // or the least budget would queue it, stop, and never trace it
                     continue;
                 }
                 std::swap(item, queue_[queue_head_++ % queue_items]);
