@@ -132,6 +132,9 @@ void Scheduler::begin_cycle(Mutator &leader, const Plan &plan, uint64_t now) {
     cycle_.start(plan.clears_soft_references ? 0 : age_limit);
     pacer_.begin_cycle();
     external_added_at_start_ = external_added_.load();
+    for (Mutator &mutator : parts_.world.mutators()) {
+        mutator.allocator.retire_all(); // or the event would count their free cells as allocated
+    }
     events_.cycle_start(leader, now, plan);
 }
 
