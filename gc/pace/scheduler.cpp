@@ -98,6 +98,11 @@ std::optional<tactus_increment_cause> Scheduler::decide() {
                                                                 : std::nullopt;
     }
 
+    // All that is left of this cycle is an increment to end it, and the next one is overdue.
+    if (cycle_.step() >= Step::sweep && cycle_.needs_increment() && !pacer_.can_wait()) {
+        return cause;
+    }
+
     // Spacing the increments evenly holds the target over shorter windows too.
     const double share = pacer_.share(cycle_.needs_increment());
     const double earned_ns = static_cast<double>(now - std::min(now, last_pause_end_)) * share;
