@@ -1,0 +1,20 @@
+# Optimised, unlike the tests that use it.
+add_library(gc_model OBJECT
+  event_order.cpp model/checks.cpp model/mutations.cpp model/shadow.cpp model/world.cpp)
+tactus_configure(gc_model)
+
+add_library(gc_fixture OBJECT fixture.cpp)
+tactus_configure(gc_fixture)
+target_link_libraries(gc_fixture PRIVATE Boost::unit_test_framework)
+target_compile_options(gc_fixture PRIVATE -O1)
+
+tactus_add_test(gc LINKS gc_fixture gc_model tactus SOURCES
+  allocation_test.cpp checks_test.cpp containers_test.cpp marking_test.cpp memory_test.cpp
+  pacer_test.cpp references_test.cpp scheduling_test.cpp)
+
+tactus_add_test(gc_threads THREADED LINKS gc_fixture gc_model tactus SOURCES
+  model_test.cpp threads_test.cpp)
+
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  tactus_add_test(gc_long_list LINKS gc_fixture gc_model tactus SOURCES long_list_test.cpp)
+endif()
