@@ -1,5 +1,9 @@
 # How every target is built. Settings go on targets, so a parent project is left alone.
 
+# What a C program must link in order to use a static C++ library.
+set(TACTUS_CXX_RUNTIME ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER TACTUS_CXX_RUNTIME INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
+
 function(tactus_configure target)
   set_target_properties(${target} PROPERTIES
     C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 20 CXX_EXTENSIONS OFF
@@ -31,7 +35,10 @@ function(tactus_add_library name)
   add_library(${name}_shared SHARED ${objects})
   set_target_properties(${name}_shared PROPERTIES
     OUTPUT_NAME ${name} VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(${name}_shared PRIVATE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   foreach(object_library IN LISTS arg_OBJECTS)
     target_link_libraries(${object_library} PRIVATE ${arg_LINKS})
   endforeach()
@@ -42,7 +49,16 @@ function(tactus_add_library name)
     target_link_libraries(${name}${form} PUBLIC ${uses} PRIVATE ${arg_LINKS})
     target_include_directories(${name}${form} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     add_library(tactus::${short_name}${form} ALIAS ${name}${form})
+    set_target_properties(${name}${form} PROPERTIES EXPORT_NAME ${short_name}${form})
   endforeach()
+  target_link_libraries(${name} INTERFACE "$<$<LINK_LANGUAGE:C>:${TACTUS_CXX_RUNTIME}>")
+
+  # For Install.cmake.
+  set(packages ${arg_LINKS})
+  list(FILTER packages INCLUDE REGEX "^[A-Za-z0-9_]+::")
+  list(TRANSFORM packages REPLACE "::.*" "")
+  list(REMOVE_DUPLICATES packages)
+  set_target_properties(${name} PROPERTIES TACTUS_USES "${arg_USES}" TACTUS_PACKAGES "${packages}")
 endfunction()
 
 function(tactus_add_program name)

@@ -26,6 +26,7 @@ function(tactus_add_test name)
   endif()
 endfunction()
 
-foreach(folder hookif gc cpp_api verbose replay runtime analysis cli instrument lox samples bench fuzz)
+foreach(folder hookif gc cpp_api verbose replay runtime analysis cli instrument lox samples bench fuzz
+               survival packaging)
   add_subdirectory(${folder})
 endforeach()

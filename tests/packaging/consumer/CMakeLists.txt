@@ -1,0 +1,26 @@
+# A user's project, in C alone. With TACTUS_URL it fetches Tactus; otherwise it finds it installed.
+cmake_minimum_required(VERSION 3.25)
+project(consumer C)
+
+option(WITH_LOG "Use the runtime, and not only the collector" ON)
+
+if(TACTUS_URL)
+  include(FetchContent)
+  set(TACTUS_LOGGING ${WITH_LOG})
+  FetchContent_Declare(tactus GIT_REPOSITORY ${TACTUS_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(tactus)
+elseif(WITH_LOG)
+  find_package(tactus 0.1 REQUIRED COMPONENTS runtime)
+else()
+  find_package(tactus 0.1 REQUIRED)
+endif()
+
+foreach(form "" _shared)
+  add_executable(consumer${form} main.c)
+  if(WITH_LOG)
+    target_compile_definitions(consumer${form} PRIVATE WITH_LOG)
+    target_link_libraries(consumer${form} PRIVATE tactus::runtime${form})
+  else()
+    target_link_libraries(consumer${form} PRIVATE tactus::tactus${form})
+  endif()
+endforeach()
