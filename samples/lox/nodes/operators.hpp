@@ -55,7 +55,7 @@ struct Binary final : Node {
 
     Value evaluate(Frame frame) override {
         const Value a = left.get(frame);
-        if constexpr (std::is_same_v<Right, Operand>) {
+        if constexpr (std::is_same_v<Right, Operand> && (adds || equates || differs)) {
             frame[site.depth] = a; // a root, in case the right side allocates
         }
         const Value b = right.get(frame);
