@@ -6,7 +6,7 @@ using namespace tactus::gc;
 namespace {
 
 // A run is zeroed just before it is filled, so it should sit easily in the first-level cache.
-constexpr size_t run_bytes = 2 * KiB;
+constexpr size_t run_bytes = 1 * KiB;
 
 // Pacing reads the clock, which is too slow for every run.
 constexpr ptrdiff_t pace_every_bytes = 16 * KiB;

@@ -52,12 +52,20 @@ Blocks::~Blocks() { os::unpoison(base(), start_of(frontier_)); }
 
 size_t Blocks::find_free(size_t count) {
     const size_t end = capacity_ / block_bytes;
+    // Touching the huge page that is being faulted in would mean waiting for all of it.
+    const size_t busy = prefaulting_.load() * huge_page_blocks;
     size_t &hint = no_fit_below_[std::min(count, no_fit_below_.size()) - 1];
+    bool is_lowest = count <= no_fit_below_.size();
     for (size_t first = find_bit(used_, false, hint, end); first + count <= end;) {
-        const size_t obstacle = find_bit(used_, true, first, first + count);
+        size_t obstacle = find_bit(used_, true, first, first + count);
         if (obstacle == first + count) {
-            hint = count <= no_fit_below_.size() ? first + count : hint;
-            return first;
+            if (busy == 0 || obstacle <= busy || first >= busy + huge_page_blocks ||
+                busy + huge_page_blocks + count > end) {
+                hint = is_lowest ? first + count : hint;
+                return first;
+            }
+            obstacle = busy + huge_page_blocks;
+            is_lowest = false;
         }
         first = find_bit(used_, false, obstacle, end);
     }
@@ -138,11 +146,7 @@ void Blocks::discard(size_t first, size_t count) {
         return;
     }
     const size_t huge_page = first / huge_page_blocks;
-    if (load_relaxed(huge_[huge_page]) != 0) {
-        // Otherwise the next mutator to come here would fault in all of it at once.
-        os::allow_huge_pages(base() + huge_page * huge_page_bytes, huge_page_bytes, false);
-        store_relaxed(huge_[huge_page], 0);
-    }
+    store_relaxed(huge_[huge_page], 0);
     if (os::discard_pages(base() + first * block_bytes, (end - first) * block_bytes)) {
         os::discard_pages(&marks_.byte(first * block_bytes),
                           (end - first) * Marks::bytes_per_block);
@@ -162,15 +166,18 @@ bool Blocks::prefault_next() {
         }
     } while (any_set(resident_, page * huge_page_blocks, huge_page_blocks));
 
+    prefaulting_ = page;
     const Offset start = page * huge_page_bytes;
-    uint8_t *marks = &marks_.byte(start);
-    if (start / granule_bytes % huge_page_bytes == 0) {
-        os::allow_huge_pages(marks, huge_page_bytes, true);
+    // The marks get huge pages too, well before the allocator comes to the blocks they cover.
+    constexpr size_t covered = huge_page_bytes * granule_bytes;
+    if (const Offset next = start + covered / 2;
+        next % covered == 0 && next + covered <= capacity_) {
+        os::touch_huge_page(&marks_.byte(next), huge_page_bytes);
     }
-    os::touch_pages(marks, huge_page_bytes / granule_bytes);
-    os::allow_huge_pages(base() + start, huge_page_bytes, true);
+    os::touch_pages(&marks_.byte(start), huge_page_bytes / granule_bytes);
+    os::touch_huge_page(base() + start, huge_page_bytes);
     store_relaxed(huge_[page], 1);
-    os::touch_pages(base() + start, huge_page_bytes);
+    prefaulting_ = 0;
     set_resident(page * huge_page_blocks, huge_page_blocks, true);
     prefaulted_end_ = std::max(prefaulted_end_.load(), (page + 1) * huge_page_blocks);
     return true;

@@ -50,12 +50,12 @@ private:
     os::Reservation memory_;
     Bits used_;
     Bits resident_;           // a block without this bit is all zero
-    os::Table<uint8_t> huge_; // per huge page: whether we allowed it
+    os::Table<uint8_t> huge_; // per huge page: whether it is likely to be one still
     size_t in_use_ = 0;
     Block frontier_ = 1;
     std::atomic<size_t> resident_count_ = 0;
     std::atomic<size_t> prefaulted_end_ = 0;
-    std::atomic<size_t> prefault_cursor_ = 1;
+    std::atomic<size_t> prefault_cursor_ = 1, prefaulting_ = 0; // numbers of huge pages
     std::array<size_t, 8> no_fit_below_{}; // by count; the last serves all larger counts too
 };
 

@@ -4,6 +4,13 @@
 
 namespace tactus::gc {
 
+namespace {
+
+constexpr size_t cache_line_bytes = 64;
+constexpr size_t prefetch_distance = 2 * KiB;
+
+} // namespace
+
 size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes) {
     LaneState &state = lanes_[lane];
     if (state.span == nullptr || state.span->free_cells == 0) {
@@ -49,6 +56,10 @@ size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes
     os::unpoison(memory, bytes);
     if (owner == nullptr || !owner->uninitialized) {
         std::memset(memory, 0, bytes);
+    }
+    // The next run arrives in the cache while this one is being filled.
+    for (size_t line = 0; line < std::min(bytes, prefetch_distance); line += cache_line_bytes) {
+        __builtin_prefetch(memory + std::max(bytes, prefetch_distance) + line, 1);
     }
     state.end = cursor + bytes;
     runs_[lane] = {cursor, state.end};

@@ -119,17 +119,19 @@ bool Background::work_once(Worker &worker) {
     if (!prefaults && !can_mark()) {
         return false;
     }
-    const uint64_t start = os::monotonic_ns(), cpu_start = os::thread_cpu_ns();
     const bool is_short = blocks_.committed_bytes() < blocks_.in_use_bytes() + least_lead_bytes;
     if (prefaults && (is_short || !can_mark())) {
         if (!blocks_.prefault_next()) {
             commit_target_ = 0;
         }
-    } else {
-        mark(worker.marker);
-        busy_ns_ += os::monotonic_ns() - start;
+        return true;
     }
-    judge_contention(worker, os::monotonic_ns() - start, os::thread_cpu_ns() - cpu_start);
+    // Only marking is judged: under a hypervisor a page fault looks like lost time too.
+    const uint64_t start = os::monotonic_ns(), cpu_start = os::thread_cpu_ns();
+    mark(worker.marker);
+    const uint64_t took = os::monotonic_ns() - start;
+    busy_ns_ += took;
+    judge_contention(worker, took, os::thread_cpu_ns() - cpu_start);
     return true;
 }
 

@@ -14,6 +14,98 @@ constexpr uint64_t near_words = 1024 / word_bytes;
 // A first touch of the ephemeron table is a page fault, so look at the clock sooner.
 constexpr size_t solo_work_per_object = 4;
 
+// What the inner loops need, small enough for registers.
+struct MarkView {
+    uintptr_t base;
+    size_t capacity;
+    uint8_t *marks;
+    uint8_t epoch;
+
+    [[nodiscard]] uint8_t &mark(Offset object) const { return marks[object / granule_bytes]; }
+    [[nodiscard]] bool is_marked(Offset object) const {
+        return load_relaxed(mark(object)) == epoch;
+    }
+    void set_mark(Offset object) const { store_relaxed(mark(object), epoch); }
+    void prefetch(Offset offset) const {
+        __builtin_prefetch(reinterpret_cast<const void *>(base + offset));
+    }
+};
+
+// Returns the last slot's target, which may lie outside the heap. Following it from a register,
+// not through the stack, halves the time per object. With `leading` set, the slots are that many
+// first words.
+template <unsigned leading = 0>
+[[gnu::always_inline]] inline Offset push_all_but_last(const MarkView &view, Offset object,
+                                                       uint64_t plain_words, Item *&top) {
+    const auto *slots = reinterpret_cast<const tactus_tagged_slot *>(view.base + object);
+    const auto child = [&](unsigned word) {
+        return __atomic_load_n(slots + word, __ATOMIC_ACQUIRE) - view.base;
+    };
+    const auto push = [&](Offset target) {
+        if (target < view.capacity) {
+            *top++ = Item::object(target);
+        }
+    };
+    if constexpr (leading != 0) {
+        for (unsigned word = 0; word + 1 < leading; ++word) {
+            push(child(word));
+        }
+        return child(leading - 1);
+    }
+    for (; (plain_words & (plain_words - 1)) != 0; plain_words &= plain_words - 1) {
+        push(child(static_cast<unsigned>(__builtin_ctzll(plain_words))));
+    }
+    return child(static_cast<unsigned>(__builtin_ctzll(plain_words)));
+}
+
+constexpr size_t least_streaming_work = 64; // a block may hold a thousand objects
+constexpr size_t stream_items = 256;        // of stack that streaming may use
+constexpr size_t stream_lookahead = 2048;   // hardware prefetching stops at each page's edge
+
+struct Stream {
+    Item *top;
+    size_t work;
+    Offset last;
+};
+
+// Traces a marked object, and goes on for as long as the next is in the same block. There it has
+// the same type, so nothing needs looking up.
+template <unsigned leading>
+[[gnu::noinline]] Stream stream_block_of(const MarkView &shared_view, Offset object,
+                                         uint64_t plain_words, const Item *bottom, Item *top) {
+    const MarkView view = shared_view;
+    const Item *const ceiling = top + (stream_items - 64);
+    const Offset block = start_of(block_of(object));
+    const Offset ahead = object - block < block_bytes / 2 ? stream_lookahead : -stream_lookahead;
+    for (size_t work = 0;; ++work) {
+        view.prefetch(object + ahead);
+        Offset next = push_all_but_last<leading>(view, object, plain_words, top);
+        if (next - block >= block_bytes || top > ceiling || view.is_marked(next)) {
+            if (next < view.capacity) {
+                *top++ = Item::object(next);
+            }
+            do {
+                if (top == bottom || top > ceiling ||
+                    top[-1].bits() - block / word_bytes >= block_bytes / word_bytes) {
+                    return {top, work, object};
+                }
+                next = (--top)->first_offset();
+            } while (view.is_marked(next));
+        }
+        view.set_mark(next);
+        object = next;
+    }
+}
+
+// The commonest layouts get loops of their own.
+Stream stream_block(const MarkView &view, Offset object, uint64_t plain_words, const Item *bottom,
+                    Item *top) {
+    const auto stream = plain_words == 0b1    ? stream_block_of<1>
+                        : plain_words == 0b11 ? stream_block_of<2>
+                                              : stream_block_of<0>;
+    return stream(view, object, plain_words, bottom, top);
+}
+
 } // namespace
 
 void Marker::visit(const void *reference) {
@@ -105,17 +197,14 @@ size_t Marker::run(size_t work) {
 // leads far away instead waits in a short queue while its object and mark byte are prefetched.
 template <bool solo>
 size_t Marker::trace(size_t work) {
-    // In locals, because a store to a mark byte could alias any member.
     const Space &space = tracing_.space;
-    const auto base = reinterpret_cast<uintptr_t>(space.base());
-    const size_t capacity = space.capacity();
-    uint8_t *const marks = &space.marks().byte(0);
-    const uint8_t epoch = space.marks().epoch();
+    // In locals, because a store to a mark byte could alias any member.
+    const MarkView view{reinterpret_cast<uintptr_t>(space.base()), space.capacity(),
+                        &space.marks().byte(0), space.marks().epoch()};
     Item *const bottom = stack_.data();
     Item *top = bottom + depth_;
+    size_t queued = queued_, queue_head = queue_head_;
     uint64_t previous = previous_.bits();
-    Block simple_block = 0; // one whose objects all have `plain_words`, and which is touched
-    uint64_t plain_words = 0;
 
     const auto call_out = [&](auto &&function) {
         depth_ = static_cast<size_t>(top - bottom);
@@ -126,73 +215,71 @@ size_t Marker::trace(size_t work) {
     size_t done = 0;
     for (; done < work; ++done) {
         Item item{};
-        if (top != bottom) [[likely]] {
+        bool is_near = false;
+        if (top != bottom) {
             item = *--top;
-            if (item.bits() - previous + near_words > 2 * near_words) [[unlikely]] {
-                if (item.slice() != 0) {
-                    call_out([&] { done += trace_slice(item, space.type_of(item.offset())); });
-                    continue;
-                }
-                __builtin_prefetch(marks + item.offset() / granule_bytes, 1);
-                __builtin_prefetch(reinterpret_cast<const void *>(base + item.offset()));
-                if (queued_ < queue_items) {
-                    queue_[(queue_head_ + queued_++) % queue_items] = item;
+            is_near = item.bits() - previous + near_words <= 2 * near_words;
+            if (item.slice() != 0) [[unlikely]] {
+                call_out([&] { done += trace_slice(item, space.type_of(item.offset())); });
+                continue;
+            }
+            if (!is_near) {
+                __builtin_prefetch(&view.mark(item.first_offset()), 1);
+                view.prefetch(item.first_offset());
+                if (queued < queue_items) {
+                    queue_[(queue_head + queued++) % queue_items] = item;
                     ++work; // or the least budget would queue it, stop, and never trace it
                     continue;
                 }
-                std::swap(item, queue_[queue_head_++ % queue_items]);
+                std::swap(item, queue_[queue_head++ % queue_items]);
             }
-        } else if (queued_ != 0) {
-            --queued_;
-            item = queue_[queue_head_++ % queue_items];
+        } else if (queued != 0) {
+            --queued;
+            item = queue_[queue_head++ % queue_items];
         } else {
             break;
         }
 
         previous = item.bits();
-        const Offset object = item.bits() * word_bytes;
-        uint8_t &mark = marks[object / granule_bytes];
-        if (load_relaxed(mark) == epoch) {
+        const Offset object = item.first_offset();
+        const Block block = block_of(object);
+        if (view.is_marked(object)) {
             continue;
         }
-        if (solo || block_of(object) != simple_block) [[unlikely]] {
-            const Block block = block_of(object);
-            const BlockState state = space.marks().state(block);
+        if (const BlockState state = space.marks().state(block); state != BlockState::touched) {
             if (state == BlockState::newborn) {
                 continue;
             }
-            if (state == BlockState::untouched) {
-                space.marks().set_state(block, BlockState::touched);
-            }
-            if constexpr (solo) {
-                tracing_.waiting.wake(object);
-            }
-            const Type &type = space.type_of(object);
-            if (type.shape != Shape::simple) {
-                if (type.shape != Shape::callback || audience_ == Audience::increments) {
-                    store_relaxed(mark, epoch);
-                }
-                call_out([&] { done += trace_slice(item, type); });
-                continue;
-            }
-            simple_block = space.block_type(block) != nullptr ? block : 0;
-            plain_words = type.plain_words;
+            space.marks().set_state(block, BlockState::touched);
         }
-
-        store_relaxed(mark, epoch);
-        if (top > bottom + (stack_items - 64)) [[unlikely]] {
-            call_out([&] { make_room(64); });
+        if constexpr (solo) {
+            tracing_.waiting.wake(object);
         }
-        const auto *slots = reinterpret_cast<const tactus_tagged_slot *>(base + object);
-        for (uint64_t words = plain_words; words != 0; words &= words - 1) {
-            const Offset target =
-                __atomic_load_n(slots + std::countr_zero(words), __ATOMIC_ACQUIRE) - base;
-            if (target < capacity) {
-                *top++ = Item::object(target);
+        const Type &type = space.type_of(object);
+        if (type.shape != Shape::callback || audience_ == Audience::increments) {
+            view.set_mark(object);
+        }
+        if (type.shape != Shape::simple) {
+            call_out([&] { done += trace_slice(item, type); });
+        } else if (type.plain_words != 0) {
+            if (top > bottom + (stack_items - stream_items)) [[unlikely]] {
+                call_out([&] { make_room(stream_items); });
+            }
+            if (!solo && is_near && work >= least_streaming_work &&
+                space.block_type(block) != nullptr) {
+                const Stream stream = stream_block(view, object, type.plain_words, bottom, top);
+                top = stream.top;
+                done += stream.work;
+                previous = Item::object(stream.last).bits();
+            } else if (const Offset last = push_all_but_last(view, object, type.plain_words, top);
+                       last < view.capacity) {
+                *top++ = Item::object(last);
             }
         }
     }
     depth_ = static_cast<size_t>(top - bottom);
+    queued_ = queued;
+    queue_head_ = queue_head;
     previous_ = Item::object(previous * word_bytes);
     return std::max<size_t>(done, 1);
 }

@@ -18,6 +18,7 @@ public:
 
     [[nodiscard]] uint64_t bits() const { return bits_; }
     [[nodiscard]] Offset offset() const { return word() * word_bytes; }
+    [[nodiscard]] Offset first_offset() const { return bits_ * word_bytes; } // if slice() is 0
     [[nodiscard]] size_t slice() const { return bits_ >> word_bits; }
 
 private:

@@ -36,14 +36,10 @@ Reservation::Reservation(size_t bytes, size_t alignment)
         throw std::system_error(errno, std::generic_category(), "cannot reserve address space");
     }
     data_ = align_up(mapping_, alignment);
-    allow_huge_pages(mapping_, mapped_bytes_, false);
+    madvise(mapping_, mapped_bytes_, MADV_NOHUGEPAGE); // fails only where there are none
 }
 
 Reservation::~Reservation() { munmap(mapping_, mapped_bytes_); }
-
-void allow_huge_pages(void *start, size_t bytes, bool allow) {
-    madvise(start, bytes, allow ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-}
 
 // MADV_POPULATE_WRITE would hold the process's mapping lock throughout, and so stall every mmap.
 [[gnu::no_sanitize("address", "thread")]] void touch_pages(void *start, size_t bytes) {
@@ -52,6 +48,13 @@ void allow_huge_pages(void *start, size_t bytes, bool allow) {
     for (size_t offset = 0; offset < bytes; offset += page) {
         __sync_bool_compare_and_swap(memory + offset, 0, 0);
     }
+}
+
+// The advice governs faults only, so taking it back leaves the page huge.
+void touch_huge_page(void *start, size_t bytes) {
+    madvise(start, bytes, MADV_HUGEPAGE);
+    touch_pages(start, bytes);
+    madvise(start, bytes, MADV_NOHUGEPAGE);
 }
 
 bool discard_pages(void *start, size_t bytes) {

@@ -8,8 +8,8 @@ namespace tactus::gc::os {
 
 size_t page_bytes();
 
-// Zeroed address space that takes a page when it is first touched. Huge pages are off until asked
-// for: faulting one in can take milliseconds.
+// Zeroed address space that takes a page when it is first touched. It never takes a huge page by
+// itself, as faulting one in can take milliseconds.
 class Reservation {
 public:
     explicit Reservation(size_t bytes, size_t alignment = 1); // throws std::system_error
@@ -39,11 +39,11 @@ private:
     Reservation memory_;
 };
 
-// Only advice: without huge pages the heap is merely slower.
-void allow_huge_pages(void *start, size_t bytes, bool allow);
-
 // Faults pages in without changing them, so other threads may be using them meanwhile.
 void touch_pages(void *start, size_t bytes);
+
+// The same, as a huge page if the system has one to give.
+void touch_huge_page(void *start, size_t bytes);
 
 // Gives back the whole pages within the range, which then read as zero. False if they were kept,
 // as locked pages are.

@@ -24,8 +24,8 @@ constexpr double most_share = 0.97;
 // How much later than predicted a cycle may end without passing the goal.
 constexpr double prediction_margin = 1.3;
 
-// Rates are sampled this often. They rise at once, and fade over the longer time.
-constexpr double sample_ns = 1e6, fading_ns = 100e6;
+// A running cycle reacts to the recent rate. Planning uses one that rises as fast but fades slowly.
+constexpr double sample_ns = 0.5e6, recent_ns = 2e6, fading_ns = 100e6;
 
 // Within a cycle, what earlier ones taught counts as much as this much new evidence.
 constexpr double increment_prior_ns = 0.5e6, background_prior_ns = 3e6;
@@ -58,8 +58,10 @@ void Pacer::observe(const Load &load) {
     if (running >= sample_ns || (running > 0 && allocation_rate_ == 0)) {
         const double weight = elapsed / (elapsed + fading_ns);
         const double rate = allocated / running;
-        const double rising = allocation_rate_ == 0 ? 1 : std::max(weight, 0.25);
-        allocation_rate_ += (rate - allocation_rate_) * (rate > allocation_rate_ ? rising : weight);
+        recent_rate_ +=
+            (rate - recent_rate_) * (recent_rate_ == 0 ? 1 : running / (running + recent_ns));
+        allocation_rate_ =
+            std::max(recent_rate_, allocation_rate_ + (rate - allocation_rate_) * weight);
         offered_share_ += (real(offered_since_sample_ns_) / elapsed - offered_share_) * weight;
         at_sample_ = load_;
         paused_since_sample_ns_ = offered_since_sample_ns_ = 0;
@@ -123,9 +125,10 @@ double Pacer::runway() const {
 size_t Pacer::goal() const {
     const double plain = std::max({live_ * goal_per_live, retained_ + least_goal_room,
                                    real(sizes_.floor), real(sizes_.trigger)});
-    // What one cycle allocates is still there during the next, so the runway is needed twice.
+    // What one cycle allocates is still there during the next, so the runway is needed twice, and
+    // a third time lets the collector rest between cycles.
     // Growing data is better met by cycles that keep the estimates fresh.
-    const double roomy = retained_ + 2 * runway() * (1 - survival_);
+    const double roomy = retained_ + 3 * runway() * (1 - survival_);
     return bytes(std::min(std::max(plain, roomy), ceiling()));
 }
 
@@ -165,9 +168,10 @@ double Pacer::needed_share(double growth, double margin, double room) const {
         help += load_.has_background ? background_speed() / increment_speed() : 0;
         // Should all of the heap prove live, the most share must still be enough.
         const double at_worst = real(at_start_.occupied) * work_per_byte_ - work_done();
-        const double at_worst_ns = std::max(at_worst - std::max(left, 0.0), 0.0) / increment_speed();
-        room -= std::min(room / 2, at_worst_ns * (1 - most_share) * allocation_rate_);
-        room -= std::min(room / 2, finishing_ns_ / allowed_share() * allocation_rate_);
+        const double at_worst_ns =
+            std::max(at_worst - std::max(left, 0.0), 0.0) / increment_speed();
+        room -= std::min(room / 2, at_worst_ns * (1 - most_share) * recent_rate_);
+        room -= std::min(room / 2, finishing_ns_ / allowed_share() * recent_rate_);
     } else {
         const double done = real(finishing_pauses_ns_);
         remaining_ns = std::max(finishing_ns_ - done, done / 2);
@@ -176,7 +180,7 @@ double Pacer::needed_share(double growth, double margin, double room) const {
         return most_share;
     }
     remaining_ns *= margin;
-    const double lasting_ns = room / std::max(allocation_rate_, 1e-9);
+    const double lasting_ns = room / std::max(recent_rate_, 1e-9);
     return std::clamp((remaining_ns - help * lasting_ns) / (remaining_ns + lasting_ns), 0.0,
                       most_share);
 }

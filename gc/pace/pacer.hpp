@@ -82,7 +82,8 @@ private:
     Load load_, at_start_, at_sample_;
 
     // Learned. The first values are cautious guesses.
-    double allocation_rate_ = 0;    // bytes per ns of the mutators' time
+    double allocation_rate_ = 0; // bytes per ns of the mutators' time
+    double recent_rate_ = 0;
     double offered_share_ = 0;      // of all time
     double increment_speed_ = 0.05; // work per ns of pause
     double background_speed_ = 0.05;

@@ -4,7 +4,9 @@
 
 #ifdef __cplusplus
 #define TACTUS_BEGIN_API _Pragma("GCC visibility push(default)") extern "C" {
-#define TACTUS_END_API } _Pragma("GCC visibility pop")
+#define TACTUS_END_API                                                                             \
+    }                                                                                              \
+    _Pragma("GCC visibility pop")
 #else
 #define TACTUS_BEGIN_API _Pragma("GCC visibility push(default)")
 #define TACTUS_END_API _Pragma("GCC visibility pop")
@@ -12,6 +14,9 @@
 
 /* For exported C++ classes and functions. */
 #define TACTUS_EXPORT __attribute__((visibility("default")))
+
+/* For fast paths, which are shorter than a call. */
+#define TACTUS_INLINE static inline __attribute__((always_inline))
 
 #define TACTUS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

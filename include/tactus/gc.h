@@ -39,7 +39,7 @@ void tactus_poll_slow(tactus_mutator *mutator);
 
 /* Returns a zeroed object, or null when the heap is full even after a collection. It is aligned
  * to 16 bytes if its size is a multiple of 16, and otherwise to 8. */
-static inline void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
+TACTUS_INLINE void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
     tactus_run *run = &mutator->runs[__atomic_load_n(&type->run, __ATOMIC_RELAXED)];
     char *object = run->cursor;
     if (TACTUS_UNLIKELY(object == run->limit)) {
@@ -50,7 +50,7 @@ static inline void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
 }
 
 /* The same, with `length` elements in the trailing array. The length never changes. */
-static inline void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *type, size_t length) {
+TACTUS_INLINE void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *type, size_t length) {
     if (TACTUS_UNLIKELY(length >= type->inline_lengths)) {
         return tactus_alloc_slow(mutator, type, length);
     }
@@ -67,7 +67,7 @@ static inline void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *typ
     return object;
 }
 
-static inline void tactus_poll(tactus_mutator *mutator) {
+TACTUS_INLINE void tactus_poll(tactus_mutator *mutator) {
     if (TACTUS_UNLIKELY(__atomic_load_n(&mutator->poll_requested, __ATOMIC_RELAXED))) {
         tactus_poll_slow(mutator);
     }
@@ -83,7 +83,7 @@ typedef uintptr_t __attribute__((may_alias)) tactus_tagged_slot;
 
 /* `slot` is the address of a pointer field. A plain assignment will do in one case only: the first
  * write to a slot of a new object, before the next safepoint. */
-static inline void tactus_store(tactus_mutator *mutator, void *slot, const void *value) {
+TACTUS_INLINE void tactus_store(tactus_mutator *mutator, void *slot, const void *value) {
     tactus_plain_slot *word = (tactus_plain_slot *)slot;
     if (TACTUS_UNLIKELY(mutator->marking)) {
         tactus_shade(mutator, __atomic_load_n(word, __ATOMIC_ACQUIRE));
@@ -91,7 +91,7 @@ static inline void tactus_store(tactus_mutator *mutator, void *slot, const void 
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
 }
 
-static inline void tactus_store_tagged(tactus_mutator *mutator, void *slot, uintptr_t value) {
+TACTUS_INLINE void tactus_store_tagged(tactus_mutator *mutator, void *slot, uintptr_t value) {
     tactus_tagged_slot *word = (tactus_tagged_slot *)slot;
     if (TACTUS_UNLIKELY(mutator->marking)) {
         tactus_shade_tagged(mutator, __atomic_load_n(word, __ATOMIC_ACQUIRE));
@@ -100,7 +100,7 @@ static inline void tactus_store_tagged(tactus_mutator *mutator, void *slot, uint
 }
 
 /* For a slot that another mutator may be writing. */
-static inline void *tactus_load(const void *slot) {
+TACTUS_INLINE void *tactus_load(const void *slot) {
     return (void *)__atomic_load_n((const tactus_plain_slot *)slot, __ATOMIC_ACQUIRE);
 }
 
@@ -116,7 +116,7 @@ void tactus_copy(tactus_mutator *mutator, void *to, const void *from, size_t cou
 
 /* The slots must hold valid values at each safepoint, and need no barrier. Closing a scope also
  * closes those opened after it, so a longjmp needs no more than that. */
-static inline void tactus_scope_open(tactus_mutator *mutator, tactus_scope *scope,
+TACTUS_INLINE void tactus_scope_open(tactus_mutator *mutator, tactus_scope *scope,
                                      const void *slots, size_t count, tactus_slot_kind kind) {
     scope->outer = mutator->scopes;
     scope->slots = slots;
@@ -124,12 +124,12 @@ static inline void tactus_scope_open(tactus_mutator *mutator, tactus_scope *scop
     mutator->scopes = scope;
 }
 
-static inline void tactus_scope_resize(tactus_scope *scope, const void *slots, size_t count) {
+TACTUS_INLINE void tactus_scope_resize(tactus_scope *scope, const void *slots, size_t count) {
     scope->slots = slots;
     scope->count_and_kind = count << 1 | (scope->count_and_kind & 1);
 }
 
-static inline void tactus_scope_close(tactus_mutator *mutator, const tactus_scope *scope) {
+TACTUS_INLINE void tactus_scope_close(tactus_mutator *mutator, const tactus_scope *scope) {
     mutator->scopes = scope->outer;
 }
 
@@ -141,8 +141,8 @@ typedef struct tactus_root {
 tactus_root *tactus_root_create(tactus_mutator *mutator, void *object);
 void tactus_root_destroy(tactus_mutator *mutator, tactus_root *root);
 
-static inline void *tactus_root_get(const tactus_root *root) { return tactus_load(&root->object); }
-static inline void tactus_root_set(tactus_mutator *mutator, tactus_root *root, void *object) {
+TACTUS_INLINE void *tactus_root_get(const tactus_root *root) { return tactus_load(&root->object); }
+TACTUS_INLINE void tactus_root_set(tactus_mutator *mutator, tactus_root *root, void *object) {
     tactus_store(mutator, &root->object, object);
 }
 

@@ -22,7 +22,7 @@ typedef struct tactus_stats {
     size_t fragmented_bytes; /* free cells in blocks that are in use */
     size_t live_bytes;       /* what the last cycle found reachable */
     size_t external_bytes;
-    uint64_t allocated_bytes; /* since the heap was made */
+    uint64_t allocated_bytes;                     /* since the heap was made */
     uint64_t cycles, increments, synchronous_gcs; /* finished ones */
     tactus_phase phase;
 } tactus_stats;
@@ -41,7 +41,7 @@ bool tactus_census(tactus_mutator *mutator,
 
 typedef struct tactus_path_step {
     const char *holder; /* the kind of root in the first step, then the previous object's type */
-    size_t slot; /* byte offset in the holder; for a root or a trace callback, a position */
+    size_t slot;        /* byte offset in the holder; for a root or a trace callback, a position */
     void *object;
     const tactus_type *type; /* of `object` */
 } tactus_path_step;

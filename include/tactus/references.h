@@ -26,7 +26,7 @@ typedef enum tactus_ref_kind {
 tactus_ref *tactus_ref_create(tactus_mutator *mutator, tactus_ref_kind kind, void *target,
                               void *data);
 void *tactus_ref_get(tactus_mutator *mutator, tactus_ref *ref);
-void *tactus_ref_data(const tactus_ref *ref); /* the native pointer given at creation */
+void *tactus_ref_data(const tactus_ref *ref);             /* the native pointer given at creation */
 tactus_ref *tactus_next_phantom(tactus_mutator *mutator); /* null when the queue is empty */
 
 /* An ephemeron keeps its value alive only as long as something else keeps its key alive. After
