@@ -127,10 +127,11 @@ void Tracker::listen(J9HookInterface **hooks, const MM_InitializedEvent *initial
                  MM_MetronomeIncrementEndEvent, MM_MetronomeIncrementStartEvent,
                  MM_MetronomeSynchronousGCStartEvent, MM_GCCycleStartEvent, tactus_run_start_event,
                  MM_InitializedEvent, tactus_settings_event, tactus_position_event,
-                 tactus_problem_event, tactus_log_gap_event, MM_ClassUnloadingStartEvent,
-                 MM_SweepStartEvent, MM_SweepEndEvent, tactus_collection_event,
-                 tactus_slow_stop_event, tactus_foreign_pause_event, tactus_heartbeat_summary_event,
-                 MM_OutOfMemoryEvent, tactus_excessive_gc_event, MM_NonMonotonicTimeEvent>(hooks);
+                 tactus_problem_event, tactus_log_gap_event, tactus_log_origin_event,
+                 MM_ClassUnloadingStartEvent, MM_SweepStartEvent, MM_SweepEndEvent,
+                 tactus_collection_event, tactus_slow_stop_event, tactus_foreign_pause_event,
+                 tactus_heartbeat_summary_event, MM_OutOfMemoryEvent, tactus_excessive_gc_event,
+                 MM_NonMonotonicTimeEvent>(hooks);
 }
 
 template <class Record>
@@ -146,6 +147,13 @@ void Tracker::handle(const tactus_run_start_event &event) {
     state_ = {};
     state_.replayed = true;
     state_.from_tactus = event.source == TACTUS_SOURCE_TACTUS;
+}
+
+// The log begins in the middle of its run.
+void Tracker::handle(const tactus_log_origin_event &) {
+    if (!state_.started) {
+        state_.allocated.reset();
+    }
 }
 
 void Tracker::handle(const MM_InitializedEvent &event) {
@@ -202,7 +210,7 @@ void Tracker::handle(const tactus_settings_event &event) {
 void Tracker::handle(const tactus_shutdown_event &event) {
     const Ns time = advance(event.timestamp);
     if (run_.from_tactus) {
-        count_allocation(time, minus(event.allocatedBytes, state_.allocated));
+        count_total_allocation(time, event.allocatedBytes);
     }
     if (!state_.replayed) {
         end_run(true);
@@ -237,6 +245,7 @@ void Tracker::handle(const tactus_position_event &event) {
 }
 
 void Tracker::handle(const tactus_problem_event &event) {
+    state_.damaged = true;
     tell(&Observer::on_problem,
          Problem{std::string(text(event.file)), event.line, std::string(text(event.message))});
 }
@@ -261,7 +270,7 @@ void Tracker::handle(const MM_GCCycleStartEvent &event) {
     open_cycle(event.cycleType) = cycle;
     state_.phase = mark;
     if (run_.from_tactus) {
-        count_allocation(cycle.start, minus(event.allocatedBytes, state_.allocated));
+        count_total_allocation(cycle.start, event.allocatedBytes);
     }
 }
 
@@ -301,7 +310,7 @@ void Tracker::handle(const MM_GCPostCycleEndEvent &event) {
         cycle.used_after = used(event.commonData);
         cycle.live = event.liveBytes;
         size = event.committedBytes;
-        count_allocation(time, minus(event.allocatedBytes, state_.allocated));
+        count_total_allocation(time, event.allocatedBytes);
     }
     if (cycle.used_after && !state_.stops_the_world && is_selected(time)) {
         tell(&Observer::on_heap_use, HeapUse{time, *cycle.used_after, size});
@@ -354,7 +363,8 @@ void Tracker::handle(const tactus_foreign_pause_event &event) {
     pause.cause = foreign_cause(event);
     pause.used_before = used_in(event.before);
     pause.used_after = used_in(event.after);
-    if (event.collections != 0) {
+    // Damage may have cost the pause one of its collections.
+    if (event.collectionNs != 0 && !state_.damaged) {
         pause.collecting = event.collectionNs;
     }
     if (event.hasStopTime == 0) {
@@ -395,7 +405,7 @@ void Tracker::handle(const MM_MetronomeIncrementEndEvent &event) {
 
 void Tracker::leave_pause() {
     report_ended_cycles();
-    state_.in_pause = state_.stops_the_world = false;
+    state_.in_pause = state_.stops_the_world = state_.damaged = false;
     state_.synchronous_cause.reset();
     state_.used_before_synchronous.reset();
     state_.last_thread.clear();
@@ -464,8 +474,17 @@ void Tracker::count_allocation(Ns time, Bytes bytes) {
         run_.allocated = plus(run_.allocated.value_or(0), bytes);
         tell(&Observer::on_allocation, Allocation{state_.allocated_at, time, bytes});
     }
-    grow(state_.allocated, bytes);
     state_.allocated_at = time;
+}
+
+// A heap's total can dip a little, when a thread hands back room that it had taken but not used.
+void Tracker::count_total_allocation(Ns time, Bytes total) {
+    const Bytes before = state_.allocated.value_or(total);
+    count_allocation(time, minus(total, before));
+    state_.allocated = std::max(total, before);
+    if (!state_.replayed) {
+        run_.allocated = total;
+    }
 }
 
 Kind Tracker::kind_named(std::string_view name) {

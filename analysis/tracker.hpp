@@ -33,6 +33,7 @@ private:
     void tell(void (Observer::*method)(const Record &), const Record &record);
 
     void handle(const tactus_run_start_event &event);
+    void handle(const tactus_log_origin_event &event);
     void handle(const MM_InitializedEvent &event);
     void handle(const tactus_settings_event &event);
     void handle(const tactus_shutdown_event &event);
@@ -68,6 +69,7 @@ private:
     Kind kind_named(std::string_view name);
     std::optional<Cycle> &open_cycle(UDATA type);
     void count_allocation(Ns time, Bytes bytes);
+    void count_total_allocation(Ns time, Bytes total);
     void report_incident(Incident::Type type, std::uint64_t timestamp);
     void report_ended_cycles();
     void leave_pause();
@@ -87,13 +89,14 @@ private:
         bool from_tactus = true;
         std::uint64_t first_timestamp = 0;
         Bytes heap_total = 0;
-        Bytes allocated = 0;
+        std::optional<Bytes> allocated = 0;
         Ns allocated_at = 0;
         std::optional<Bytes> latest_used;
 
         Kind phase;
         bool in_pause = false;
         bool stops_the_world = false; // the pause is not Metronome's or ours
+        bool damaged = false;         // since the last pause ended
         Pause pause;
         UDATA pause_cycle_type = TACTUS_CYCLE_GLOBAL;
         std::optional<Cause> synchronous_cause;

@@ -99,10 +99,15 @@ ExitCode compare(const Arguments &arguments) {
 ExitCode export_log(const Arguments &arguments) {
     OutputFile output(arguments.output, arguments.logs);
     Reading reading;
-    if (isatty(fileno(output.file())) != 0) {
+    if (output.is_terminal()) {
         reading.hide_progress();
     }
-    const std::unique_ptr<Exporter> exporter = make_exporter(arguments.format, output.file());
+    const std::unique_ptr<Exporter> exporter =
+        make_exporter(arguments.format, [&](std::string_view text) {
+            if (!output.write(text)) {
+                reading.replay().stop();
+            }
+        });
     reading.read(arguments.logs, arguments.range, exporter->observers());
     exporter->finish();
     output.commit();

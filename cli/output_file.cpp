@@ -89,8 +89,21 @@ OutputFile::~OutputFile() {
     }
 }
 
+bool OutputFile::is_terminal() const { return isatty(fileno(file_)) != 0; }
+
+bool OutputFile::write(std::string_view text) {
+    if (write_error_ == 0 && std::fwrite(text.data(), 1, text.size(), file_) != text.size()) {
+        write_error_ = errno;
+        if (write_error_ == EPIPE) {
+            kill(getpid(), SIGPIPE); // the log writer's thread blocks its own
+        }
+    }
+    return write_error_ == 0;
+}
+
 void OutputFile::commit() {
-    if (std::fflush(file_) != 0 || std::ferror(file_) != 0) {
+    errno = write_error_;
+    if (write_error_ != 0 || std::fflush(file_) != 0 || std::ferror(file_) != 0) {
         fail();
     }
     if (file_ != stdout && std::fclose(std::exchange(file_, nullptr)) != 0) {

@@ -15,8 +15,10 @@ public:
     OutputFile &operator=(const OutputFile &) = delete;
     ~OutputFile();
 
-    [[nodiscard]] std::FILE *file() const { return file_; }
-    void write(std::string_view text) { std::fwrite(text.data(), 1, text.size(), file_); }
+    [[nodiscard]] bool is_terminal() const;
+
+    // False once any write has failed.
+    bool write(std::string_view text);
 
     // Throws if any write failed.
     void commit();
@@ -29,6 +31,7 @@ private:
     std::string target_; // the path with links followed
     std::string draft_;  // empty when writing in place
     std::FILE *file_ = stdout;
+    int write_error_ = 0;
 };
 
 } // namespace tactus::cli

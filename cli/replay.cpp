@@ -103,7 +103,7 @@ ExitCode replay(const Arguments &arguments) {
     inputs.push_back(arguments.subscriber);
     OutputFile output(arguments.output, inputs);
     Reading reading;
-    if (arguments.output == "-") {
+    if (output.is_terminal()) {
         reading.hide_progress();
     }
     J9HookInterface **hooks = reading.replay().hooks();

@@ -78,7 +78,7 @@ std::string describe_rise(Points points, double rate, Bytes max_heap) {
 
 // Rounded up to two or three significant bits, since it is an estimate.
 std::string as_option_size(Bytes bytes) {
-    const Bytes megabytes = bytes / mebibyte + 1;
+    const Bytes megabytes = minus(bytes, 1) / mebibyte + 1;
     const Bytes step = std::max<Bytes>(1, std::bit_floor(megabytes) / 4);
     const Bytes rounded = (megabytes + step - 1) / step * step;
     return rounded % 1024 == 0 ? fmt::format("{}g", rounded / 1024) : fmt::format("{}m", rounded);
@@ -155,7 +155,7 @@ void HeapJudge::add(const Cycle &cycle) {
 Bytes HeapJudge::heap_to_keep_up(const Cycle &cycle) const {
     const double target = run_->targets.utilization;
     const Ns program_time = minus(since_cycle_.length, since_cycle_.paused);
-    if (!cycle.live || program_time == 0 || target >= 1) {
+    if (!cycle.live || program_time == 0 || target <= 0 || target >= 1) {
         return 0;
     }
     const double stretch = std::max(real(cycle.paused) * target / (1 - target),
@@ -166,23 +166,26 @@ Bytes HeapJudge::heap_to_keep_up(const Cycle &cycle) const {
 }
 
 std::string HeapJudge::advise_more_room() const {
-    // Without an allocation rate, fall back on the usual rule of thumb.
-    const Bytes needed = std::max(heap_needed_, times(most_live_, 2));
-    if (needed == 0) {
+    if (heap_needed_ != 0 && heap_needed_ <= max_heap_) {
+        return fmt::format("A heap of about {} would have met the target, and the limit is {}: try "
+                           "-Xms{}, or start cycles earlier with a lower -XXgc:trigger.",
+                           say_bytes(real(heap_needed_)), say_bytes(real(max_heap_)),
+                           as_option_size(heap_needed_));
+    }
+    if (heap_needed_ != 0) {
+        return fmt::format("With up to {} live and this allocation rate, a heap of about {} would "
+                           "have met the target: try -Xmx{}, or allocate less.",
+                           say_bytes(real(most_live_)), say_bytes(real(heap_needed_)),
+                           as_option_size(heap_needed_));
+    }
+    if (most_live_ == 0) {
         return "Raise -Xmx, or keep less data alive.";
     }
-    if (needed <= max_heap_ && cycles_behind_ > 0) {
-        return fmt::format(
-            "A heap of about {} would have met the target, which the limit of {} "
-            "allows: try -Xms{}, or start cycles earlier with a lower -XXgc:trigger.",
-            say_bytes(real(needed)), say_bytes(real(max_heap_)), as_option_size(needed));
-    }
-    const Bytes suggested = std::max(needed, plus(max_heap_, max_heap_ / 4));
+    // Without a target and an allocation rate, there is only the usual rule of thumb.
+    const Bytes suggested = std::max(times(most_live_, 2), plus(max_heap_, max_heap_ / 2));
     return fmt::format(
-        "Up to {} stayed in use after a collection: try -Xmx{}{}, or keep less data "
-        "alive.",
-        say_bytes(real(most_live_)), as_option_size(suggested),
-        heap_needed_ != 0 ? ", which would have met the target at this allocation rate" : "");
+        "Up to {} stayed in use after a collection: try -Xmx{}, or keep less data alive.",
+        say_bytes(real(most_live_)), as_option_size(suggested));
 }
 
 void HeapJudge::find(std::vector<Finding> &findings) const {

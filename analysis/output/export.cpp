@@ -1,6 +1,5 @@
 #include "analysis/output/export.hpp"
 
-#include "analysis/output/sink.hpp"
 #include "analysis/text/json.hpp"
 #include "analysis/text/words.hpp"
 
@@ -39,8 +38,8 @@ std::string json_string(std::string_view text) {
 // from names that were escaped once.
 class Stream : public Exporter, public Observer {
 public:
-    Stream(std::FILE *file, Escaped::Escape escape, std::string_view unknown)
-        : out_(file), escape_(escape), unknown_(unknown) {}
+    Stream(const Write &output, Escaped::Escape escape, std::string_view unknown)
+        : out_(output), escape_(escape), unknown_(unknown) {}
 
     void on_run_start(const Run &run) override { run_ = &run; }
     std::vector<Observer *> observers() override { return {this}; }
@@ -74,7 +73,7 @@ private:
 
 class Csv final : public Stream {
 public:
-    explicit Csv(std::FILE *file) : Stream(file, csv_field, "") {
+    explicit Csv(const Write &output) : Stream(output, csv_field, "") {
         out_ << "run,timestamp,start_ms,kind,cause,count,duration_ms,max_ms,time_to_stop_ms,"
                 "used_before_bytes,used_after_bytes,file,line\n";
     }
@@ -129,7 +128,7 @@ void write_place(Json &json, const Place &place) {
 
 class JsonLines final : public Stream {
 public:
-    explicit JsonLines(std::FILE *file) : Stream(file, json_string, "null") {}
+    explicit JsonLines(const Write &output) : Stream(output, json_string, "null") {}
 
     void on_run_start(const Run &run) override {
         Stream::on_run_start(run);
@@ -203,7 +202,7 @@ private:
 // The Trace Event Format. A run is a process, and a pause is a slice of its first thread.
 class Perfetto final : public Stream {
 public:
-    explicit Perfetto(std::FILE *file) : Stream(file, json_string, "null") {
+    explicit Perfetto(const Write &output) : Stream(output, json_string, "null") {
         out_ << R"({"displayTimeUnit":"ms","traceEvents":[)";
     }
 
@@ -295,29 +294,29 @@ private:
 
 class Prometheus final : public Exporter {
 public:
-    explicit Prometheus(std::FILE *file) : file_(file) {}
+    explicit Prometheus(Write write) : write_(std::move(write)) {}
 
     std::vector<Observer *> observers() override { return {&statistics_}; }
-    void finish() override { std::fputs(prometheus_text(statistics_.figures()).c_str(), file_); }
+    void finish() override { write_(prometheus_text(statistics_.figures())); }
 
 private:
-    std::FILE *file_;
+    Write write_;
     Statistics statistics_;
 };
 
 } // namespace
 
-std::unique_ptr<Exporter> make_exporter(std::string_view format, std::FILE *file) {
+std::unique_ptr<Exporter> make_exporter(std::string_view format, const Write &output) {
     if (format == "csv") {
-        return std::make_unique<Csv>(file);
+        return std::make_unique<Csv>(output);
     }
     if (format == "jsonl") {
-        return std::make_unique<JsonLines>(file);
+        return std::make_unique<JsonLines>(output);
     }
     if (format == "perfetto") {
-        return std::make_unique<Perfetto>(file);
+        return std::make_unique<Perfetto>(output);
     }
-    return std::make_unique<Prometheus>(file);
+    return std::make_unique<Prometheus>(output);
 }
 
 } // namespace tactus::analysis

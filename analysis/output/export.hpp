@@ -1,9 +1,9 @@
 // Writes a log's records in the formats that other tools read.
 #pragma once
 
+#include "analysis/output/sink.hpp"
 #include "analysis/statistics.hpp"
 
-#include <cstdio>
 #include <memory>
 
 namespace tactus::analysis {
@@ -16,8 +16,8 @@ public:
     virtual void finish() = 0; // once the last run has ended
 };
 
-// The format is "csv", "jsonl", "perfetto" or "prometheus". Check the file for write errors.
-std::unique_ptr<Exporter> make_exporter(std::string_view format, std::FILE *file);
+// The format is "csv", "jsonl", "perfetto" or "prometheus".
+std::unique_ptr<Exporter> make_exporter(std::string_view format, const Write &output);
 
 std::string prometheus_text(const Figures &figures);
 

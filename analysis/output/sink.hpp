@@ -4,8 +4,8 @@
 #include "analysis/units.hpp"
 
 #include <charconv>
-#include <cstdio>
 #include <cstring>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -19,10 +19,12 @@ struct Decimal {
 using Microseconds = Decimal<3>;
 using Milliseconds = Decimal<6>;
 
-// Text that was not flushed is dropped. The caller checks the file for write errors.
+using Write = std::function<void(std::string_view text)>;
+
+// Text that was not flushed is dropped.
 class Sink {
 public:
-    explicit Sink(std::FILE *file) : file_(file) {}
+    explicit Sink(Write write) : write_(std::move(write)) {}
     Sink(const Sink &) = delete;
     Sink &operator=(const Sink &) = delete;
 
@@ -54,7 +56,7 @@ public:
     }
 
     void flush() {
-        std::fwrite(buffer_.data(), 1, static_cast<std::size_t>(next_ - buffer_.data()), file_);
+        write_({buffer_.data(), next_});
         next_ = buffer_.data();
     }
 
@@ -75,7 +77,7 @@ private:
         limit_ = next_ + buffer_.size();
     }
 
-    std::FILE *file_;
+    Write write_;
     std::vector<char> buffer_ = std::vector<char>(256 * 1024);
     char *next_ = buffer_.data();
     char *limit_ = next_ + buffer_.size();

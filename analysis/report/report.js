@@ -175,20 +175,19 @@ function byteAxis(top, suffix = '') {
 const highest = points => points.reduce((most, point) => Math.max(most, point[1]), 0);
 
 /**
- * A logarithmic axis cannot show 0.
+ * A logarithmic axis of at most four decades. What is shorter rests on its floor.
  * @param {Points} points
- * @returns {Points}
  */
-const aboveZero = points => points.map(([x, y]) => [x, Math.max(y, 1e-6)]);
-
-/**
- * @param {Points} points
- * @returns {Axis}
- */
-function durationAxis(points) {
-  const least = points.reduce((low, point) => Math.min(low, point[1]), data.quantum || Infinity);
-  const most = Math.max(highest(points), data.quantum);
-  return { ...logAxis(sayDuration), range: [Math.min(least / 1.3, most / 5), most * 1.6] };
+function durationScale(points) {
+  const most = Math.max(highest(points), data.quantum, 1e-6);
+  const least = points.reduce((low, [, y]) => (y ? Math.min(low, y) : low), data.quantum || most);
+  const floor = Math.max(least, most / 1e4);
+  return {
+    /** @type {Axis} */
+    axis: { ...logAxis(sayDuration), range: [Math.min(floor / 1.3, most / 5), most * 1.6] },
+    /** @type {(some: Points) => Points} */
+    lift: some => some.map(([x, y]) => [x, Math.max(y, floor)]),
+  };
 }
 
 // Charts
@@ -414,27 +413,30 @@ function drawPauses() {
   ]);
   const spareColours = [pink, amber, teal, violet, red];
   let spare = 0;
+  const { axis, lift } = durationScale(data.pauses.flatMap(({ points }) => points));
   const series = data.pauses.map(({ name, points }) => ({
     name,
-    points: aboveZero(points),
+    points: lift(points),
     colour: fixedColours.get(name) || spareColours[spare++ % spareColours.length],
     style: dots(points.length),
   }));
   draw('pauses', {
     series,
     x: timeAxis,
-    y: durationAxis(series.flatMap(({ points }) => points)),
+    y: axis,
     guides: quantumGuides,
     empty: 'There were no pauses.',
   });
 }
 
 function drawDistribution() {
-  const points = aboveZero(data.tail);
+  // The shortest tenth would only stretch the axis.
+  const { axis, lift } = durationScale(data.tail.filter((_, i, all) => !all[i + 1] || all[i + 1][0] > 1.1));
+  const points = lift(data.tail);
   draw('distribution', {
     series: [{ name: 'pause', points, colour: blue, style: { stepPlot: true, strokeWidth: 2 } }],
     x: logAxis(sayPercentile, [[1, 2], [1]]),
-    y: durationAxis(points),
+    y: axis,
     guides: quantumGuides,
     empty: data.pauses.length ? 'Heartbeats do not tell percentiles.' : 'There were no pauses.',
   });

@@ -24,17 +24,23 @@ std::string all_of(const tactus_statistics *statistics) {
     return text.str();
 }
 
-tactus_log *log_into(std::string &text, tactus_heap *heap) {
+struct Subscribers {
+    tactus_statistics *statistics = nullptr;
+    tactus_log *log = tactus_log_create();
+    std::string text;
+};
+
+void subscribe(J9HookInterface **hooks, void *data) {
+    auto &subscribers = *static_cast<Subscribers *>(data);
+    subscribers.statistics = tactus_statistics_create(hooks, nullptr);
     tactus_log_config config{};
-    config.sink.data = &text;
-    config.sink.write = [](void *data, const char *bytes, std::size_t size) {
-        static_cast<std::string *>(data)->append(bytes, size);
+    config.sink.data = &subscribers.text;
+    config.sink.write = [](void *text, const char *bytes, std::size_t size) {
+        static_cast<std::string *>(text)->append(bytes, size);
         return 0;
     };
-    tactus_log *log = tactus_log_create();
-    BOOST_REQUIRE(tactus_log_attach(log, tactus_heap_hooks(heap), tactus_heap_initialized(heap)));
-    BOOST_REQUIRE(tactus_log_start(log, &config, nullptr));
-    return log;
+    BOOST_TEST(tactus_log_attach(subscribers.log, hooks, nullptr));
+    BOOST_TEST(tactus_log_start(subscribers.log, &config, nullptr));
 }
 
 void make_garbage(tactus_heap *heap) {
@@ -54,11 +60,13 @@ void make_garbage(tactus_heap *heap) {
 BOOST_AUTO_TEST_CASE(a_heap_and_its_log_give_the_same_figures) {
     tactus_config config = tactus_config_default();
     config.max_bytes = 16 << 20;
+    Subscribers subscribers;
+    config.subscribe = subscribe;
+    config.subscribe_data = &subscribers;
     tactus_heap *heap = tactus_heap_create(&config, nullptr);
-    tactus_statistics *live =
+    tactus_statistics *live = subscribers.statistics;
+    tactus_statistics *late =
         tactus_statistics_create(tactus_heap_hooks(heap), tactus_heap_initialized(heap));
-    std::string text;
-    tactus_log *log = log_into(text, heap);
 
     std::atomic<bool> done = false;
     bool went_back = false;
@@ -73,14 +81,16 @@ BOOST_AUTO_TEST_CASE(a_heap_and_its_log_give_the_same_figures) {
     tactus_heap_destroy(heap);
     done = true;
     watcher.join();
-    tactus_log_destroy(log);
+    tactus_log_destroy(subscribers.log);
 
     tactus::Replay replay;
     tactus_statistics *replayed = tactus_statistics_create(replay.hooks(), nullptr);
-    replay.read_bytes(text);
+    replay.read_bytes(subscribers.text);
     BOOST_TEST(!went_back);
     BOOST_TEST(tactus_statistics_figures(live).cycles >= 3U);
     BOOST_TEST(all_of(live) == all_of(replayed));
+    BOOST_TEST(all_of(live) == all_of(late));
+    tactus_statistics_destroy(late);
     tactus_statistics_destroy(replayed);
     tactus_statistics_destroy(live);
 }

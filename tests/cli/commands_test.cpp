@@ -66,7 +66,7 @@ long count_of(const std::string &text, const std::string &part) {
 BOOST_FIXTURE_TEST_CASE(summary_prints_one_object, Logs) {
     BOOST_TEST(output_of("tactus summary --json - <tactus.xml") ==
                R"({"runs":1,"policy":"metronome","finished":true,"elapsed_ms":2160.0,"cycles":4,)"
-               R"("sync_gcs":0,"out_of_memory":0,"allocated_bytes":222298504,)"
+               R"("sync_gcs":0,"out_of_memory":0,"allocated_bytes":222298104,)"
                R"("pauses":{"count":400,"total_ms":40.0,"max_ms":0.1,"p50_ms":0.1,"p99_ms":0.1,)"
                R"("p999_ms":0.1},"time_to_stop":{"total_ms":0.0,"max_ms":0.0},)"
                R"("mmu":{"1ms":0.7,"10ms":0.75,"100ms":0.9,"1s":0.98},)"
