@@ -18,14 +18,15 @@ void fold(std::string &stack, std::span<const StackFrame> frames) {
         stack = "[outer frames]";
         frames = frames.first(AllocationProfile::max_frames);
     }
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    for (size_t i = frames.size(); i > 0; --i) {
+        const StackFrame &frame = frames[i - 1];
         if (!stack.empty()) {
             stack += ';';
         }
-        append_escaped(stack, frame->function, ';');
+        append_escaped(stack, frame.function, ';');
         stack += " (";
-        append_escaped(stack, frame->source, ';');
-        stack.append(1, ':').append(std::to_string(frame->line)).append(1, ')');
+        append_escaped(stack, frame.source, ';');
+        stack.append(1, ':').append(std::to_string(frame.line)).append(1, ')');
     }
 }
 
