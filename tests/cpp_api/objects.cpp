@@ -313,8 +313,9 @@ BOOST_AUTO_TEST_CASE(a_mutator_shares_an_attachment_made_in_c) {
     {
         const Mutator mutator(heap);
         BOOST_TEST(mutator.get() == attached);
-        make<Counted>();
+        make<Owner>();
     }
+    tactus_collect(attached);
     tactus_collect(attached);
     BOOST_TEST(Counted::alive == 0);
 }

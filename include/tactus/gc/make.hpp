@@ -26,11 +26,15 @@ bool &is_constructed(void *cell) noexcept {
     return *reinterpret_cast<bool *>(static_cast<char *>(cell) + sizeof(T));
 }
 
+// The heap need not be current: the thread may be on its way in, or know only the C API.
 template <class T>
-void destroy(void *cell, void *heap) noexcept {
+void destroy(void *cell, void *data) noexcept {
     if (is_constructed<T>(cell)) {
-        const Mutator mutator(*static_cast<Heap *>(heap)); // the thread may know only the C API
+        auto *heap = static_cast<Heap *>(data);
+        const Binding binding{heap, tactus_current_mutator(heap->get()), thread_state.binding};
+        bind(&binding);
         static_cast<T *>(cell)->~T();
+        bind(binding.outer);
     }
 }
 
