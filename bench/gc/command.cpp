@@ -156,7 +156,8 @@ Table gc_benchmark(Flags &flags) {
     flags.add("--heap-factor", settings.heap_factor, "The heap limit over the live data");
     flags.add("--no-limit", settings.no_limit, "Give no heap limit");
     flags.add("--options", settings.options, "More Tactus options, as in --options='-Xms8m ...'");
-    flags.add("--log", settings.log, "Keep Tactus's log in this file; %pid tells runs apart");
+    flags.add("--log", settings.log,
+              "Keep Tactus's log in this file, which may have %pid; or none");
     flags.add("--in-process", in_process, "Run one case once in this process, for a profiler");
     flags.add("--plot", plot, "Draw the MMU curves in this SVG file");
     flags.add("--results", saved, "Run nothing: show or plot this saved output of --json");

@@ -79,8 +79,11 @@ size_t Trial::choose_limit(double usual_mib) {
 }
 
 tactus_heap *Trial::create_heap(size_t limit) const {
-    std::vector<std::string> options{"-Xverbosegclog:" +
-                                     (settings_.log.empty() ? scratch_log_.path() : settings_.log)};
+    std::vector<std::string> options;
+    if (settings_.log != "none") {
+        options.push_back("-Xverbosegclog:" +
+                          (settings_.log.empty() ? scratch_log_.path() : settings_.log));
+    }
     if (limit != 0) {
         options.push_back("-Xmx" + std::to_string(limit));
     }

@@ -1,4 +1,4 @@
-set(libraries tactus_runtime tactus_instrument tactus_verbose tactus)
+set(libraries tactus_runtime tactus_analysis tactus_instrument tactus_verbose tactus)
 list(TRANSFORM libraries APPEND _shared OUTPUT_VARIABLE shared_libraries)
 list(JOIN libraries " -l" link_flags)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
