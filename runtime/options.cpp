@@ -149,6 +149,10 @@ Settings parse_options(const std::vector<std::string> &arguments, const tactus_c
     check_order("-Xms", heap.min_bytes, "-Xmx", heap.max_bytes);
     check_order("-Xms", heap.min_bytes, "-Xsoftmx", heap.soft_max_bytes);
     check_order("-Xsoftmx", heap.soft_max_bytes, "-Xmx", heap.max_bytes);
+    if (heap.window_ns != 0 && heap.window_ns < heap.quantum_ns) {
+        throw BadOption("-XXgc:timeInterval: expected a window of at least one quantum, " +
+                        std::to_string(heap.quantum_ns / microsecond) + "us");
+    }
     return settings;
 }
 

@@ -4,8 +4,8 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
+#include <span>
 
 namespace {
 
@@ -17,9 +17,13 @@ struct Logs {
 };
 constinit Logs logs;
 
-template <void (tactus_log::*step)()>
+std::span<tactus_log *> all_logs() {
+    return logs.all != nullptr ? *logs.all : std::span<tactus_log *>();
+}
+
+template <auto step>
 void for_all_logs() {
-    for (tactus_log *log : *logs.all) {
+    for (tactus_log *log : all_logs()) {
         (log->*step)();
     }
 }
@@ -40,28 +44,32 @@ void after_fork_in_child() {
     logs.mutex.unlock();
 }
 
-void enlist(tactus_log *log) {
-    const std::lock_guard lock(logs.mutex);
-    if (logs.all == nullptr) {
-        auto all = std::make_unique<std::vector<tactus_log *>>();
-        if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) {
-            throw std::bad_alloc();
-        }
-        logs.all = all.release();
+// Registered before any heap's, so that before_fork runs after the collector has stopped the other
+// mutators, which until then may need these locks.
+[[gnu::constructor(103)]] void watch_for_forks() {
+    if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0) {
         logs.process = getpid();
     }
-    logs.all->push_back(log);
 }
 
 // Later than any atexit function or static destructor of the host, which may still use its heap.
 // The process differs in a child that was made without the fork handlers.
-__attribute__((destructor)) void stop_logs_at_exit() {
+[[gnu::destructor]] void stop_logs_at_exit() {
     if (logs.process == getpid()) {
         const std::lock_guard lock(logs.mutex);
-        for (tactus_log *log : *logs.all) {
-            log->stop();
-        }
+        for_all_logs<&tactus_log::stop>();
     }
+}
+
+void enlist(tactus_log *log) {
+    const std::lock_guard lock(logs.mutex);
+    if (logs.process == 0) {
+        throw std::bad_alloc(); // the only way for pthread_atfork to fail
+    }
+    if (logs.all == nullptr) {
+        logs.all = new std::vector<tactus_log *>;
+    }
+    logs.all->push_back(log);
 }
 
 bool refuse(tactus_error *error, const char *why) {
@@ -103,12 +111,12 @@ void tactus_log_detach(tactus_log *log) { log->detach(); }
 
 tactus_log *tactus_log_of(J9HookInterface **hooks) {
     const std::lock_guard lock(logs.mutex);
-    if (logs.all == nullptr || hooks == nullptr) {
-        return nullptr;
+    for (tactus_log *log : all_logs()) {
+        if (hooks != nullptr && log->hooks() == hooks) {
+            return log;
+        }
     }
-    const auto found = std::find_if(logs.all->begin(), logs.all->end(),
-                                    [&](const tactus_log *log) { return log->hooks() == hooks; });
-    return found != logs.all->end() ? *found : nullptr;
+    return nullptr;
 }
 
 bool tactus_log_start(tactus_log *log, const tactus_log_config *config, tactus_error *error) try {

@@ -164,7 +164,7 @@ void Formatter::open() {
     text_ += "<?xml version=\"1.0\" ?>\n\n";
     const bool names_version = heap_ && (run_.has_settings || !run_.has_records);
     Xml(text_).open("verbosegc", "xmlns", format::xml_namespace, "version",
-                    logged_text(names_version ? heap_->version : TACTUS_VERSION));
+                    logged_text(names_version ? heap_->version : "tactus-" TACTUS_VERSION));
     text_ += '\n';
     if (run_.has_records) {
         text_.append(format::version_open).append(std::to_string(format::version));

@@ -106,6 +106,10 @@ void tactus_log::take(UDATA event, const Payload &payload) {
     if (writer == nullptr) {
         return;
     }
+    if constexpr (std::is_same_v<Payload, MM_MetronomeIncrementStartEvent> ||
+                  std::is_same_v<Payload, MM_MetronomeSynchronousGCStartEvent>) {
+        writer->pause_began();
+    }
     tactus::verbose::post_copy(*writer, event, payload);
     if constexpr (std::is_same_v<Payload, tactus_mutators_resumed_event>) {
         writer->pause_ended();

@@ -19,7 +19,7 @@ constexpr size_t busy_bytes = EventRing::capacity / 4;  // in a usual sleep: sho
 constexpr size_t hurry_bytes = EventRing::capacity / 2; // worth a system call to wake the thread
 constexpr size_t wait_bytes = EventRing::capacity / 4 * 3;
 
-// How long to wait for an entry or the end of a pause. Its thread may be the one that called exit.
+// How long to wait for an entry or the end of a pause. Its thread may never come back.
 constexpr auto nap = 200us;
 constexpr int most_naps = 2500;
 
@@ -83,6 +83,9 @@ bool Writer::request(Request request) {
     std::unique_lock lock(mutex_);
     if (!serving_) {
         return true;
+    }
+    if (request >= Request::reopen) {
+        requester_ = pthread_self();
     }
     pending_ = std::max(pending_, request);
     const uint64_t ticket = ++asked_;
@@ -180,8 +183,10 @@ bool Writer::drain(bool to_end_of_pause) {
     const uint64_t end = ring_.pushed();
     const auto add = [&](UDATA event, const void *payload) { scribe_.add(event, payload); };
     const auto unfinished = [&] {
+        // A pause cannot end while its own thread waits for us.
         return ring_.popped() < end ||
-               (to_end_of_pause && gate == Gate::open && scribe_.in_pause());
+               (to_end_of_pause && gate == Gate::open && scribe_.in_pause() &&
+                pthread_equal(leader_, requester_) == 0);
     };
     for (int naps = 0; unfinished() && naps < most_naps;) {
         if (!ring_.try_pop(add)) {

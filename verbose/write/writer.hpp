@@ -41,6 +41,8 @@ public:
         ++dropped_;
     }
 
+    void pause_began() { leader_.store(pthread_self(), std::memory_order_relaxed); }
+
     // Called outside the heap after each pause.
     void pause_ended();
 
@@ -68,6 +70,7 @@ private:
     EventRing ring_;
     std::atomic<Gate> gate_ = Gate::closed;
     std::atomic<int> mutator_cpu_ = -1;
+    std::atomic<pthread_t> leader_{}, requester_{}; // of the latest pause, and of reopen or stop
     std::atomic<uint64_t> dropped_ = 0; // lost before the ring, and not yet told to the scribe
 
     alignas(64) Health health_;
