@@ -19,3 +19,4 @@ add_library(run_seeds OBJECT run_seeds.cpp)
 tactus_configure(run_seeds)
 
 tactus_add_fuzzer(lox LINKS lox_syntax SEEDS tests/fuzz/seeds/lox)
+tactus_add_fuzzer(options LINKS tactus_runtime SEEDS tests/fuzz/seeds/options)
