@@ -13,6 +13,7 @@ add_subdirectory(gc)
 tactus_add_program(tactus-bench
   SOURCES
     hooks.cpp
+    log_write.cpp
     main.cpp
   LINKS
     bench_frame

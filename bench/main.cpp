@@ -10,6 +10,7 @@ namespace tactus::bench {
 // A benchmark adds its flags, parses them, measures, and returns its rows. It throws on failure.
 Table gc_benchmark(Flags &flags);
 Table hooks_benchmark(Flags &flags);
+Table log_benchmark(Flags &flags);
 Table lox_benchmark(Flags &flags);
 
 namespace {
@@ -17,6 +18,7 @@ namespace {
 const std::initializer_list<Benchmark> benchmarks = {
     {"gc", "The collector's time, pauses and memory, beside its peers", gc_benchmark},
     {"hooks", "Raising an event, beside a bare array and Boost.Signals2", hooks_benchmark},
+    {"log", "What writing and reading a log cost", log_benchmark},
 #ifdef LOX_SCRIPTS
     {"lox", "The Lox interpreter, with and without its tools", lox_benchmark},
 #endif
