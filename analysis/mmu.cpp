@@ -3,7 +3,7 @@
 namespace tactus::analysis {
 namespace {
 
-// Old marks are dropped in batches, so that each is moved about once.
+// Old marks are dropped in batches, so that each is moved about twice.
 constexpr std::size_t batch = 1024;
 
 } // namespace
@@ -64,7 +64,7 @@ void Mmu::forget_old_marks() {
     for (Cursor &cursor : cursors_) {
         cursor.oldest = std::max<std::size_t>(1, minus(cursor.oldest, dropped));
     }
-    forget_at_ = 2 * marks_.size() + batch;
+    forget_at_ = marks_.size() + marks_.size() / 2 + batch;
 }
 
 } // namespace tactus::analysis

@@ -29,15 +29,15 @@ bool is_partial(UDATA type) {
 }
 
 std::string_view cycle_name(UDATA type) {
-    constexpr std::string_view names[] = {
+    static constexpr std::string_view names[] = {
         "other",  "global", "scavenge", "partial gc", "global mark phase", "global garbage collect",
         "epsilon"};
     return names[type < std::size(names) ? type : 0];
 }
 
 Cause increment_cause(UDATA cause) {
-    constexpr Cause causes[] = {Cause::scheduled, Cause::behind, Cause::donated, Cause::unknown,
-                                Cause::stress};
+    static constexpr Cause causes[] = {Cause::scheduled, Cause::behind, Cause::donated,
+                                       Cause::unknown, Cause::stress};
     return cause < std::size(causes) ? causes[cause] : Cause::unknown;
 }
 
@@ -69,6 +69,12 @@ Cause foreign_cause(const tactus_foreign_pause_event &event) {
     default:
         return Cause::unknown;
     }
+}
+
+MM_InitializedEvent settings_unknown_at(std::uint64_t timestamp) {
+    MM_InitializedEvent event{};
+    event.timestamp = timestamp;
+    return event;
 }
 
 std::string describe_system(const MM_InitializedEvent &event) {
@@ -189,11 +195,9 @@ void Tracker::start_run(const MM_InitializedEvent &event) {
 }
 
 // Moves the run's end up to an event, and returns the event's time on the timeline.
-Ns Tracker::advance(std::uint64_t timestamp) {
+inline Ns Tracker::advance(std::uint64_t timestamp) {
     if (!state_.started) [[unlikely]] {
-        MM_InitializedEvent unknown{};
-        unknown.timestamp = timestamp;
-        start_run(unknown);
+        start_run(settings_unknown_at(timestamp));
     }
     const Ns time = plus(run_.start, minus(timestamp, state_.first_timestamp));
     run_.end = std::max(run_.end, time);
@@ -347,11 +351,18 @@ void Tracker::handle(const MM_MetronomeIncrementStartEvent &event) {
     pause.start = advance(event.timestamp);
     pause.time_to_stop = times(event.exclusiveAccessTime, microsecond);
     pause.synchronous = state_.synchronous_cause.has_value();
-    pause.kind = pause.synchronous ? synchronous : state_.phase;
-    pause.cause = state_.synchronous_cause.value_or(increment_cause(event.cause));
-    pause.used_before = state_.used_before_synchronous;
+    if (state_.synchronous_cause) {
+        pause.kind = synchronous;
+        pause.cause = *state_.synchronous_cause;
+        pause.used_before = state_.used_before_synchronous;
+    } else {
+        pause.kind = state_.phase;
+        pause.cause = increment_cause(event.cause);
+        pause.used_before.reset();
+    }
     pause.collecting.reset();
-    pause.place = place_;
+    pause.place.file = place_.file;
+    pause.place.line = place_.line;
     state_.in_pause = true;
     state_.stops_the_world = false;
     state_.pause_cycle_type = TACTUS_CYCLE_GLOBAL;
@@ -388,7 +399,8 @@ void Tracker::handle(const MM_MetronomeIncrementEndEvent &event) {
     pause.last_thread = state_.last_thread;
     pause.work = run_.from_tactus ? std::optional<std::uint64_t>(event.workDone) : std::nullopt;
     if (!state_.stops_the_world) {
-        pause.used_after = state_.latest_used = used(event.heapFree);
+        pause.used_after = used(event.heapFree);
+        state_.latest_used = used(event.heapFree);
     }
     if (is_selected(pause.start)) {
         tell(&Observer::on_pause, pause);
@@ -404,10 +416,11 @@ void Tracker::handle(const MM_MetronomeIncrementEndEvent &event) {
 }
 
 void Tracker::leave_pause() {
-    report_ended_cycles();
+    if (!state_.ended.empty()) {
+        report_ended_cycles();
+    }
     state_.in_pause = state_.stops_the_world = state_.damaged = false;
     state_.synchronous_cause.reset();
-    state_.used_before_synchronous.reset();
     state_.last_thread.clear();
 }
 

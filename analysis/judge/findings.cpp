@@ -165,6 +165,12 @@ std::vector<Finding> Findings::findings(const Figures &figures) const {
     std::vector<Finding> findings;
     find_exhaustion(figures, findings);
     heap_.find(findings);
+    // A few extra increments do no harm if every window still had its share.
+    const std::vector<Verdict> verdicts = targets_.verdicts();
+    if (!verdicts.empty() && verdicts.back().outcome != Verdict::Outcome::missed) {
+        std::erase_if(findings,
+                      [](const Finding &finding) { return finding.id == "falling-behind"; });
+    }
     targets_.find(findings);
     find_long_pauses(findings);
     return findings;

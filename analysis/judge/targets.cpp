@@ -51,8 +51,9 @@ void TargetJudge::set_targets(const Targets &targets) {
     targets_ = targets;
     quantum_ = targets.quantum != 0 ? targets.quantum : quantum_;
     measured_.reset();
+    without_preemption_.reset();
     if (targets.window != 0) {
-        without_preemption_ = measured_ = Mmu({targets.window});
+        measured_ = Mmu({targets.window});
     }
 }
 
@@ -89,10 +90,15 @@ void TargetJudge::add(const Pause &pause) {
         if (phase.looks_preempted(pause)) {
             ++phase.preempted;
             own_time = targets_.quantum;
+            if (!without_preemption_) {
+                without_preemption_ = measured_; // until now the two were the same
+            }
         }
     }
     if (measured_) {
         measured_->add(pause);
+    }
+    if (without_preemption_) {
         without_preemption_->add(minus(pause.start, pause.stop()), plus(own_time, pause.stop()),
                                  pause.place);
     }
@@ -114,8 +120,9 @@ std::optional<TargetJudge::Utilization> TargetJudge::worst_utilization() const {
     if (!measured_) {
         return earlier_worst_;
     }
-    const Utilization now{targets_, measured_->windows()[0].utilization(),
-                          without_preemption_->windows()[0].utilization()};
+    const Utilization now{
+        targets_, measured_->windows()[0].utilization(),
+        (without_preemption_ ? without_preemption_ : measured_)->windows()[0].utilization()};
     const auto worseness = [](const Utilization &u) {
         return std::pair(std::min(0.0, u.without_preemption - u.targets.utilization),
                          u.measured - u.targets.utilization);

@@ -2,7 +2,7 @@
 declare class Dygraph {
   constructor(element: HTMLElement, rows: (number | null)[][], options: object);
   getArea(): { x: number; y: number; w: number; h: number };
-  toDomXCoord(x: number): number;
+  toPercentXCoord(x: number): number;
   toDomYCoord(y: number): number;
   toDataXCoord(pixel: number): number;
   updateOptions(options: object): void;

@@ -23,6 +23,14 @@ std::string short_place(const Place &place) {
     return say_place({base_name(place.file), place.line});
 }
 
+// "make (lib/a.lox:10)" becomes "make (a.lox:10)".
+std::string short_frame(std::string_view frame) {
+    const std::size_t path = frame.find(" (");
+    return path == std::string_view::npos
+               ? std::string(frame)
+               : std::string(frame.substr(0, path + 2)).append(base_name(frame.substr(path + 2)));
+}
+
 std::string_view tone_of(Outcome outcome) {
     constexpr std::string_view tones[] = {"good", "good", "caution", "bad"};
     return tones[static_cast<std::size_t>(outcome)];
@@ -131,7 +139,8 @@ std::string profile_section(const Profile &profile) {
     };
     std::string rows;
     for (const Profile::Line &line : profile.top_lines) {
-        rows += html("<tr><td><code>{}</code></td>", line.frame) +
+        rows += html(R"(<tr><td title="{}"><code>{}</code></td>)", line.frame,
+                     short_frame(line.frame)) +
                 cell(line.allocated, profile.total.allocated) +
                 cell(line.live, profile.total.live) + "</tr>";
     }
@@ -205,9 +214,9 @@ std::string subtitle(const Figures &figures, const Plots &plots) {
     const Run &run = plots.last_run();
     std::string start = plots.first_timestamp().substr(0, std::size("YYYY-MM-DD hh:mm:ss") - 1);
     std::replace(start.begin(), start.end(), 'T', ' ');
-    return fmt::format("{} {} · {} from {} · {}{}", run.from_tactus ? "Tactus" : "OpenJ9",
-                       run.from_tactus ? run.version : run.policy, say_duration(figures.elapsed, 3),
-                       start, say_count(figures.runs, "run"),
+    return fmt::format("{} · {} from {} · {}{}",
+                       run.from_tactus ? "Tactus" : "OpenJ9 " + run.policy,
+                       say_duration(figures.elapsed, 3), start, say_count(figures.runs, "run"),
                        figures.finished ? "" : ", unfinished");
 }
 

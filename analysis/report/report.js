@@ -215,6 +215,13 @@ function toRows(series) {
 }
 
 /**
+ * dygraphs's own toDomXCoord takes every x axis to be linear.
+ * @param {Dygraph} graph
+ * @param {number} x
+ */
+const pixelOf = (graph, x) => graph.getArea().x + graph.getArea().w * graph.toPercentXCoord(x);
+
+/**
  * @param {CanvasRenderingContext2D} canvas
  * @param {Dygraph} graph
  * @param {Guide} guide
@@ -222,7 +229,7 @@ function toRows(series) {
 function drawGuide(canvas, graph, { x, y, label, colour }) {
   const area = graph.getArea();
   const right = area.x + area.w;
-  const px = x === undefined ? right : graph.toDomXCoord(x);
+  const px = x === undefined ? right : pixelOf(graph, x);
   const py = y === undefined ? area.y + 16 : graph.toDomYCoord(y);
   if (px < area.x || px > right + 1 || py < area.y) {
     return;
@@ -321,7 +328,7 @@ function draw(id, { series: allSeries, x, y, guides = [], empty }) {
         .map(({ name, yval }) => `${series[Number(name)].name} ${y.say(Number(yval))}`);
       readout.textContent = [x.say(at), ...values].join(' · ');
       readout.hidden = false;
-      const left = graph.toDomXCoord(at) - readout.offsetWidth / 2;
+      const left = pixelOf(graph, at) - readout.offsetWidth / 2;
       readout.style.left = `${Math.max(0, Math.min(left, frame.offsetWidth - readout.offsetWidth))}px`;
     },
     unhighlightCallback() { readout.hidden = true; },
@@ -409,7 +416,7 @@ const quantumGuides = data.quantum ? [{ y: data.quantum, label: 'quantum', colou
 function drawPauses() {
   const fixedColours = new Map([
     ['mark', blue], ['scavenge', blue], ['partial gc', blue], ['sweep', teal], ['global', amber],
-    ['syncgc', red], ['donated', violet], ['other', grey],
+    ['postcollect', pink], ['syncgc', red], ['donated', violet], ['other', grey],
   ]);
   const spareColours = [pink, amber, teal, violet, red];
   let spare = 0;

@@ -116,6 +116,8 @@ BOOST_AUTO_TEST_CASE(faults_within_a_cycle) {
          },
          // 420 ms of pauses need 980 ms beside them: 1.2 * (64 + 2 * 98) = 312 MiB.
          "falling-behind", "held, missed", "-Xmx384m"},
+        {"one extra increment", [](Heap &h) { h.pause(Heap::quantum, TACTUS_CAUSE_BEHIND); }, "",
+         "held, held", ""},
         {"a full heap",
          [](Heap &h) { h.collect_synchronously(OUT_OF_MEMORY_TRIGGER, 30 * millisecond); },
          "synchronous-gc", "missed, missed", "The longest took 30 ms"},

@@ -52,7 +52,7 @@ BOOST_FIXTURE_TEST_CASE(a_profile_is_totalled_by_its_innermost_lines, Workspace)
     std::string stacks = "\uFEFFallocated;main (a.lox:3);make (a.lox:10) 2097152\r\n"
                          "allocated;other (a.lox:4);make (a.lox:10) 1048576\r\n\r\n"
                          "live;main (a.lox:3);make (a.lox:10) 4096\r\n"
-                         "allocated;<script> (a.lox:1) 10\nlive;<script> (a.lox:1) 10";
+                         "allocated;<script> (b/a.lox:1) 10\nlive;<script> (b/a.lox:1) 10";
     for (int line = 20; line < 40; ++line) {
         stacks += fmt::format("\nallocated;churn (a.lox:{}) 1000", line);
     }
