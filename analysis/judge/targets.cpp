@@ -139,9 +139,9 @@ Verdict TargetJudge::judge_pauses() const {
         overruns += phase.overruns.count;
         at_fault |= phase.is_at_fault();
     }
-    Verdict verdict{Verdict::Outcome::held, fmt::format("Pauses of {}", say_duration(quantum_)),
-                    fmt::format("The longest of the {} that the collector took lasted {}.",
-                                say_number(pauses), say_duration(longest_))};
+    Verdict verdict{
+        Verdict::Outcome::held, fmt::format("Pauses of {}", say_duration(quantum_)),
+        fmt::format("The longest of {} took {}.", say_number(pauses), say_duration(longest_))};
     if (pauses == 0) {
         verdict.evidence = "The collector took none of its own accord.";
     } else if (overruns > 0) {

@@ -152,7 +152,7 @@ std::string profile_section(const Profile &profile) {
                 say_bytes(real(profile.total.allocated)), say_bytes(real(profile.total.live)));
 }
 
-std::string worst_pause_table(const Plots &plots) {
+std::string worst_pause_table(const Plots &plots, bool has_many_files) {
     if (plots.worst_pauses().empty()) {
         return R"(<p class="empty">There were no pauses.</p>)";
     }
@@ -161,14 +161,15 @@ std::string worst_pause_table(const Plots &plots) {
         R"(<th>Cause</th><th>Line</th><th class="number">Time to stop</th>)"
         R"(<th class="number">Into the log</th><th>Timestamp</th></tr>)";
     for (const auto &[pause, timestamp, from_heartbeat] : plots.worst_pauses()) {
-        table += html(
-            R"(<tr><td class="number"><button data-time="{}">{}</button></td><td>{}</td>)"
-            R"(<td>{}</td><td><code>{}</code></td><td class="number">{}</td>)"
-            R"(<td class="number">{}</td><td class="faint">{}</td></tr>)",
-            fmt::format("{}", in_seconds(pause.start)), say_duration(pause.duration),
-            pause.kind.name, from_heartbeat ? "longest of a heartbeat" : name_of(pause.cause),
-            short_place(pause.place), pause.time_to_stop ? say_duration(*pause.time_to_stop) : "",
-            say_duration(pause.start), timestamp);
+        table +=
+            html(R"(<tr><td class="number"><button data-time="{}">{}</button></td><td>{}</td>)"
+                 R"(<td>{}</td><td><code>{}</code></td><td class="number">{}</td>)"
+                 R"(<td class="number">{}</td><td class="faint">{}</td></tr>)",
+                 fmt::format("{}", in_seconds(pause.start)), say_duration(pause.duration),
+                 pause.kind.name, from_heartbeat ? "longest of a heartbeat" : name_of(pause.cause),
+                 has_many_files ? short_place(pause.place) : std::to_string(pause.place.line),
+                 pause.time_to_stop ? say_duration(*pause.time_to_stop) : "",
+                 say_duration(pause.start), timestamp);
     }
     return table + R"(</table></div><p class="note">Choose a pause to see it in the charts.</p>)";
 }
@@ -255,10 +256,12 @@ std::string report_page(const std::vector<std::string> &logs, const Summarizer &
         arg("mmu_note", plots.has_donated_time() ? " Time that the host donated counts as paused "
                                                    "here, but not in the verdict."
                                                  : ""),
-        arg("worst_pauses", worst_pause_table(plots)), arg("problems", problem_section(summary)),
-        arg("settings", settings(plots.last_run())), arg("version", TACTUS_VERSION),
-        arg("data", script_data(plots.json(summarizer.statistics))), arg("style", page_style),
-        arg("chart_library", chart_library), arg("script", page_script));
+        arg("allocation_note",
+            figures.heartbeats > 0 ? "Estimated from the falls in free memory." : ""),
+        arg("worst_pauses", worst_pause_table(plots, logs.size() > 1)),
+        arg("problems", problem_section(summary)), arg("settings", settings(plots.last_run())),
+        arg("version", TACTUS_VERSION), arg("data", script_data(plots.json(summarizer.statistics))),
+        arg("style", page_style), arg("chart_library", chart_library), arg("script", page_script));
 }
 
 } // namespace tactus::analysis

@@ -66,6 +66,7 @@ void Plots::on_run_start(const Run &run) {
         mmu_.emplace(mmu_windows(run));
     }
     mmu_->start_run();
+    last_use_.reset();
 }
 
 void Plots::on_run_end(const Run &run) {
@@ -104,6 +105,7 @@ void Plots::plot_use(Ns time, std::optional<Bytes> used) {
     if (used) {
         peaks_.add(time, *used);
         troughs_.add(time, *used);
+        last_use_ = {time, *used};
     }
 }
 
@@ -123,7 +125,13 @@ void Plots::on_heartbeat(const Heartbeat &heartbeat) {
     longest.place = heartbeat.place;
     plot_pause(longest, true);
 
+    // Heartbeats do not count allocation, but while nothing is being freed the rise in use is that.
     const bool frees = heartbeat.kind.name == "sweep";
+    if (!frees && heartbeat.most_used) {
+        const Series::Point last =
+            last_use_.value_or(Series::Point{heartbeat.start, *heartbeat.least_used});
+        on_allocation({last.time, heartbeat.end, minus(*heartbeat.most_used, last.value)});
+    }
     plot_use(plus(heartbeat.start, 1), frees ? heartbeat.most_used : heartbeat.least_used);
     plot_use(heartbeat.end, frees ? heartbeat.least_used : heartbeat.most_used);
 }

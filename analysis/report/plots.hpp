@@ -60,6 +60,7 @@ private:
     Series live_{Series::Keep::highest, points / 2};
     Series heap_size_{Series::Keep::highest, points / 2};
     Series allocated_{Series::Keep::highest, points / 8}; // cumulative
+    std::optional<Series::Point> last_use_;
     Bytes total_allocated_ = 0;
     Ns allocation_start_ = 0;
 };

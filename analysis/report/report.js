@@ -148,8 +148,13 @@ function timeStep(least) {
   return clockSteps.find(step => step >= least) || 86400 * roundUp(least / 86400);
 }
 
+// A log that was cut by hand may be empty for hours after its header.
+const firstPause = Math.min(...data.pauses.map(({ points }) => points[0][0]));
+const isMostlyEmpty = firstPause < data.end && data.end - firstPause < (data.end - data.start) / 3;
+const start = isMostlyEmpty ? Math.max(data.start, firstPause - (data.end - firstPause) / 20) : data.start;
+
 /** @type {[number, number]} */
-const wholeLog = [data.start, Math.max(data.end, data.start + 1e-3)];
+const wholeLog = [start, Math.max(data.end, start + 1e-3)];
 let shown = wholeLog;
 
 /** @type {Axis} */
@@ -230,7 +235,7 @@ function drawGuide(canvas, graph, { x, y, label, colour }) {
   const area = graph.getArea();
   const right = area.x + area.w;
   const px = x === undefined ? right : pixelOf(graph, x);
-  const py = y === undefined ? area.y + 16 : graph.toDomYCoord(y);
+  const py = y === undefined ? area.y + area.h - 4 : graph.toDomYCoord(y);
   if (px < area.x || px > right + 1 || py < area.y) {
     return;
   }

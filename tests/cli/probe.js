@@ -18,6 +18,9 @@
 
   const frame = document.querySelector('#heap .chart');
   const { left, width } = frame.getBoundingClientRect();
+  const hover = new MouseEvent('mousemove', { clientX: left + width / 2, bubbles: true });
+  frame.querySelectorAll('canvas')[1].dispatchEvent(hover);
+  facts.push(`hover=${/ s · .* MiB$/.test(frame.querySelector('.readout').textContent)}`);
   for (const [type, part] of [['pointerdown', 0.4], ['pointermove', 0.5], ['pointerup', 0.6]]) {
     frame.dispatchEvent(new PointerEvent(type, { clientX: left + width * part, bubbles: true }));
   }

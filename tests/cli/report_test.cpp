@@ -27,8 +27,9 @@ BOOST_FIXTURE_TEST_CASE(the_page_works_in_a_browser, Workspace, *needs_program("
         "--disable-background-networking --disable-component-update --user-data-dir=browser "
         "--window-size=500,900 {} --dump-dom \"file://$PWD/probed.html\" | grep '<title>'",
         geteuid() == 0 ? "--no-sandbox" : ""));
-    BOOST_TEST(title == "<title>charts=5 longest=0.004321 in_view=true zoom_together=true "
-                        "reset=true finds_worst=true fits=true fetches=0</title>\n");
+    BOOST_TEST(title ==
+               "<title>charts=5 longest=0.004321 in_view=true hover=true zoom_together=true "
+               "reset=true finds_worst=true fits=true fetches=0</title>\n");
 }
 
 BOOST_FIXTURE_TEST_CASE(the_verdict_comes_first_and_the_worst_pause_has_its_place, Workspace) {
@@ -40,9 +41,11 @@ BOOST_FIXTURE_TEST_CASE(the_verdict_comes_first_and_the_worst_pause_has_its_plac
         heap.end_cycle();
     });
     const std::string page = output_of("tactus report gc.xml -o -");
+    const std::string log = read("gc.xml");
+    const auto line = 1 + std::ranges::count(log.substr(0, log.rfind("<?tactus I")), '\n');
     BOOST_TEST(page.find("<h2>") == page.find("<h2>Both targets were missed. 1 thing needs"));
-    BOOST_TEST(
-        contains(page, "30 ms</button></td><td>syncgc</td><td>heap full</td><td><code>gc.xml:"));
+    BOOST_TEST(contains(page, "30 ms</button></td><td>syncgc</td><td>heap full</td><td><code>" +
+                                  std::to_string(line) + "<"));
     BOOST_TEST(contains(output_of("tactus report gc.xml --to 1s -o -"),
                         "The targets held. Nothing needs attention."));
 }
