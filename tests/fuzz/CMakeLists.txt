@@ -20,3 +20,4 @@ tactus_configure(run_seeds)
 
 tactus_add_fuzzer(lox LINKS lox_syntax SEEDS tests/fuzz/seeds/lox)
 tactus_add_fuzzer(options LINKS tactus_runtime SEEDS tests/fuzz/seeds/options)
+tactus_add_fuzzer(log LINKS tactus_verbose SEEDS tests/fuzz/seeds/log tests/replay/logs)

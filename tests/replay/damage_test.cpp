@@ -118,9 +118,9 @@ BOOST_AUTO_TEST_CASE(cut_at_any_byte) {
             BOOST_FAIL("wrong after " << size << " bytes");
         }
     }
-    BOOST_TEST(
-        Replayed(text.substr(0, second_end - 3)).problems() ==
-        Lines{std::to_string(line_of(text, "ms=\"2.000")) + ": the file ends inside <exclusive-end>"});
+    BOOST_TEST(Replayed(text.substr(0, second_end - 3)).problems() ==
+               Lines{std::to_string(line_of(text, "ms=\"2.000")) +
+                     ": the file ends inside <exclusive-end>"});
 }
 
 BOOST_AUTO_TEST_CASE(beginning_at_any_byte) {

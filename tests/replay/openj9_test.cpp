@@ -254,7 +254,9 @@ BOOST_AUTO_TEST_CASE(real_logs_give_the_right_figures, *support::needs_reference
             BOOST_TEST(pauses.size() == count);
             BOOST_TEST(static_cast<double>(total) == std::round(total_ms * 1000));
             BOOST_TEST(static_cast<double>(longest) == std::round(max_ms * 1000));
-            const bool is_damaged = name.find("cut") != name.npos || name.find("mark") != name.npos;
+            const bool is_damaged = name.ends_with("cut-by-hand.log") ||
+                                    name.ends_with("fragment.log") ||
+                                    name.ends_with("mark-excerpt.log");
             BOOST_TEST(log.problems().empty() == !is_damaged);
         }
     }

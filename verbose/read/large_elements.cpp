@@ -58,7 +58,10 @@ private:
 void read_options(Attributes arguments, Settings &settings) {
     for (Attributes argument = arguments.child("vmarg"); argument;
          argument = argument.next("vmarg")) {
-        if (const auto option = collector_option(argument.word("name")); !option.empty()) {
+        // A script that quotes too much passes several arguments as one.
+        const std::string_view name = argument.word("name");
+        const std::string_view option = name.substr(0, name.find_first_of(" \t\r\n"));
+        if (is_collector_option(option)) {
             settings.options.push_back(as_utf8(option));
         }
     }

@@ -10,7 +10,7 @@ using namespace std::string_view_literals;
 
 // clang-format off
 constexpr std::array option_prefixes = {
-    "-verbose:gc"sv, "-verbose:nogc"sv, "-verbosegc"sv, "-Xverbosegclog"sv, "-Xlog:gc"sv, "-Xloggc"sv,
+    "-verbose"sv, "-Xverbosegclog"sv, "-Xlog:"sv, "-Xloggc"sv, "-Xcheck:gc"sv,
     "-Xgc"sv, "-XXgc:"sv, "-Xtgc:"sv,
     "-Xmx"sv, "-Xms"sv, "-Xmn"sv, "-Xmo"sv, "-Xmin"sv, "-Xmax"sv, "-Xsoftmx"sv,
     "-Xclassgc"sv, "-Xnoclassgc"sv, "-Xalwaysclassgc"sv,
@@ -24,14 +24,10 @@ constexpr std::array option_prefixes = {
 
 } // namespace
 
-std::string_view collector_option(std::string_view argument) {
+bool is_collector_option(std::string_view argument) {
     const auto begins = [&](std::string_view prefix) { return argument.starts_with(prefix); };
     const bool is_stack_size = begins("-Xmso");
-    if (is_stack_size || std::ranges::none_of(option_prefixes, begins)) {
-        return {};
-    }
-    // A script that quotes too much passes several arguments as one.
-    return argument.substr(0, std::min(argument.find(" -"), argument.find("\t-")));
+    return !is_stack_size && std::ranges::any_of(option_prefixes, begins);
 }
 
 } // namespace tactus::read

@@ -5,7 +5,6 @@
 
 namespace tactus::read {
 
-// The argument if it is one of the collector's own options, else nothing.
-std::string_view collector_option(std::string_view argument);
+bool is_collector_option(std::string_view argument);
 
 } // namespace tactus::read

@@ -71,8 +71,8 @@ private:
     void keep(format::TextList<const char *const *, UDATA> &list) {
         auto &options = lists_.emplace_front();
         for (const char *argument : std::span(list.items, list.count)) {
-            if (const std::string_view option = collector_option(argument); !option.empty()) {
-                options.push_back(texts_.emplace_front(option).c_str());
+            if (is_collector_option(argument)) {
+                options.push_back(texts_.emplace_front(argument).c_str());
             }
         }
         list.items = options.data();
