@@ -360,7 +360,7 @@ BOOST_AUTO_TEST_CASE(cut_at_either_end) {
         BOOST_REQUIRE(std::equal(rest.rbegin(), rest.rend(), all.rbegin()));
         BOOST_REQUIRE(head.size() + rest.size() + 1 >= all.size());
         BOOST_REQUIRE(tail.events.count<tactus_heartbeat_summary_event>() == 0);
-        BOOST_REQUIRE(tail.order().starts_with("run_start initialized"));
+        BOOST_REQUIRE(tail.runs() == 1 && tail.events.count<MM_InitializedEvent>() == 1);
     }
 }
 

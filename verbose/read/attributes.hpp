@@ -33,8 +33,10 @@ public:
     std::optional<std::uint64_t> number_if_any(const char *name) const {
         return parsed(name, parse_number);
     }
+    // One that has wrapped counts as absent.
     std::optional<std::uint64_t> duration_if_any(const char *name) const {
-        return parsed(name, parse_duration);
+        const std::optional<std::uint64_t> duration = parsed(name, parse_duration);
+        return duration == wrapped_duration ? std::nullopt : duration;
     }
     std::optional<std::int64_t> time_if_any(const char *name) const {
         return parsed(name, parse_timestamp);

@@ -111,9 +111,8 @@ private:
         for (std::string_view rest = text_.substr(at); rest.starts_with(format::records_open);
              rest = text_.substr(at)) {
             const std::size_t close = rest.find('?', format::records_open.size());
-            sound =
-                close != nowhere && rest.substr(close).starts_with(format::instruction_close) &&
-                decoder_.decode(rest.substr(0, close).substr(format::records_open.size()), keep);
+            sound = close != nowhere && rest.substr(close).starts_with(format::instruction_close) &&
+                    decode(rest.substr(0, close).substr(format::records_open.size()), keep);
             if (!sound) {
                 store.truncate(records.end);
                 break;
@@ -137,6 +136,12 @@ private:
         const std::size_t end = next_boundary(text_, at + 1);
         report_unclosed(at, end, "a line of records");
         return end;
+    }
+
+    // Most fields of a record are absent, and a call for each would cost more than the digits.
+    template <class Keep>
+    [[gnu::flatten]] bool decode(std::string_view body, const Keep &keep) {
+        return decoder_.decode(body, keep);
     }
 
     std::size_t parse_slice(std::size_t start) {

@@ -35,9 +35,8 @@ tactus_heap_use heap_use(Attributes collection) {
 
 Detail read_pause_start(Attributes element) {
     const Attributes response = element.child("response-info");
-    // An interval that wrapped spoils nothing else.
-    return PauseStart{parse_duration(element.word("intervalms")),
-                      response.duration_if_any("timems"), response.text("lastname")};
+    return PauseStart{element.duration_if_any("intervalms"), response.duration_if_any("timems"),
+                      response.text("lastname")};
 }
 
 Detail read_warning(Attributes warning) {

@@ -35,7 +35,7 @@ void read_counts(Attributes operation, Event &event) {
 
 // When it has lost a quantum's time, OpenJ9 writes 2^64-1 for a minimum.
 std::uint64_t minimum_ns(Attributes times, std::uint64_t maximum_ns) {
-    return std::min(parse_duration(times.word("minTimeMs")).value_or(maximum_ns), maximum_ns);
+    return std::min(times.duration_if_any("minTimeMs").value_or(maximum_ns), maximum_ns);
 }
 
 // Reads <attribute name="..." value="..."/> children. One that is malformed counts as absent.
@@ -128,7 +128,7 @@ Stanza::Detail read_heartbeat(Attributes operation) {
     event.meanNs = quanta.duration("meanTimeMs");
     event.maxNs = quanta.duration("maxTimeMs");
     event.minNs = minimum_ns(quanta, event.maxNs);
-    event.maxTimestampNs = parse_duration(quanta.word("maxTimestampMs")).value_or(0);
+    event.maxTimestampNs = quanta.duration_or_zero("maxTimestampMs");
 
     const Attributes stopping = operation.child("exclusiveaccess-info");
     event.meanStopNs = stopping.duration_or_zero("meanTimeMs");

@@ -43,7 +43,7 @@ public:
     void add(const Payload &payload, std::uint32_t line) {
         constexpr std::uint16_t bytes = sizeof(Entry) + sizeof(Payload);
         if (TACTUS_UNLIKELY(size_ + bytes > bytes_.size())) {
-            bytes_.resize(size_ + bytes + growth_bytes);
+            grow();
         }
         auto *entry = new (&bytes_[size_]) Entry{format::Record<Payload>::event, bytes, line};
         size_ += bytes;
@@ -65,10 +65,15 @@ public:
 private:
     static constexpr std::size_t growth_bytes = 16 << 10;
 
+    // The rare steps stay out of line, so that the decoder's loop is small.
+    [[gnu::noinline]] void grow() { bytes_.resize(bytes_.size() + growth_bytes); }
+
     void keep(const auto & /* a plain value */) {}
-    void keep(const char *&text) { text = texts_.emplace_front(text).c_str(); }
-    void keep(MM_CommonGCData *&data) { data = &common_data_.emplace_front(*data); }
-    void keep(format::TextList<const char *const *, UDATA> &list) {
+    [[gnu::noinline]] void keep(const char *&text) { text = texts_.emplace_front(text).c_str(); }
+    [[gnu::noinline]] void keep(MM_CommonGCData *&data) {
+        data = &common_data_.emplace_front(*data);
+    }
+    [[gnu::noinline]] void keep(format::TextList<const char *const *, UDATA> &list) {
         auto &options = lists_.emplace_front();
         for (const char *argument : std::span(list.items, list.count)) {
             if (is_collector_option(argument)) {

@@ -25,10 +25,10 @@ std::optional<std::uint64_t> parse_duration(std::string_view text) {
     const auto whole = parse_digits(text.substr(0, point));
     const auto fraction =
         point == text.npos ? 0 : parse_fraction(text.substr(point + 1), ns_per_ms);
-    if (!whole || !fraction || *whole > longest_duration_ms) {
+    if (!whole || !fraction) {
         return std::nullopt;
     }
-    return *whole * ns_per_ms + *fraction;
+    return *whole > longest_duration_ms ? wrapped_duration : *whole * ns_per_ms + *fraction;
 }
 
 std::optional<std::int64_t> parse_timestamp(std::string_view text) {

@@ -35,7 +35,9 @@ inline std::optional<std::uint64_t> parse_number(std::string_view text) {
     return text.starts_with("0x") ? parse_digits(text.substr(2), 16) : parse_digits(text);
 }
 
-// Milliseconds with any number of decimals, as nanoseconds.
+// Milliseconds with any number of decimals, as nanoseconds. Anything past the longest duration is
+// `wrapped_duration`.
+inline constexpr std::uint64_t wrapped_duration = std::numeric_limits<std::uint64_t>::max();
 std::optional<std::uint64_t> parse_duration(std::string_view text);
 
 // YYYY-MM-DDTHH:MM:SS.mmm, as milliseconds since 1970 with no zone.
