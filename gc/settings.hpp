@@ -26,7 +26,10 @@ struct Targets {
     [[nodiscard]] uint64_t allowance_ns() const {
         return window_ns * (100 - utilization_percent) / 105;
     }
+
+    // Work stops a little early, so that the last batch and the events fit in the quantum too.
     [[nodiscard]] uint64_t increment_ns() const { return std::min(quantum_ns, allowance_ns()); }
+    [[nodiscard]] uint64_t working_ns() const { return increment_ns() / 10 * 9; }
 
     template <typename Event>
     void describe(Event &event) const {

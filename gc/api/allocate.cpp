@@ -8,9 +8,6 @@ namespace {
 // A run is zeroed just before it is filled, so it should sit easily in the first-level cache.
 constexpr size_t run_bytes = 1 * KiB;
 
-// Pacing reads the clock, which is too slow for every run.
-constexpr ptrdiff_t pace_every_bytes = 16 * KiB;
-
 // A type that has allocated this much gets blocks of its own, and sheds its headers.
 constexpr size_t hot_after_bytes = 32 * KiB;
 
@@ -41,7 +38,7 @@ bool take_or_collect(Mutator &mutator, size_t bytes, Take take) {
 void *allocate_large(Mutator &mutator, Type &type, size_t length) {
     tactus_heap &heap = mutator.heap;
     const size_t bytes = type.bytes_for(length);
-    heap.scheduler.pace(mutator);
+    heap.scheduler.poll(mutator);
     Span *span = nullptr;
     bool zeroed = false;
     const auto take = [&] {
@@ -55,8 +52,9 @@ void *allocate_large(Mutator &mutator, Type &type, size_t length) {
 
     char *object = static_cast<char *>(mutator.newborn);
     os::unpoison(object, bytes);
-    for (size_t done = 0; !zeroed && !type.uninitialized && done < bytes;
-         done += zeroing_step_bytes) {
+    const bool needs_zeroing = !zeroed && !type.uninitialized;
+    heap.scheduler.pace_large(mutator, bytes, needs_zeroing);
+    for (size_t done = 0; needs_zeroing && done < bytes; done += zeroing_step_bytes) {
         std::memset(object + done, 0, std::min(zeroing_step_bytes, bytes - done));
         heap.scheduler.pace(mutator);
     }
@@ -93,8 +91,7 @@ void *take_cell(Mutator &mutator, const Placement &place) {
 void *allocate_in_new_run(Mutator &mutator, const Placement &place) {
     tactus_heap &heap = mutator.heap;
     const bool is_stressed = heap.settings->config().stress;
-    if (mutator.bytes_until_pacing <= 0 || load_relaxed(mutator.poll_requested) || is_stressed) {
-        mutator.bytes_until_pacing = pace_every_bytes;
+    if (mutator.bytes_until_pacing <= 0 || load_relaxed(mutator.poll_requested)) {
         heap.scheduler.pace(mutator);
     }
 

@@ -88,6 +88,7 @@ Type &Types::create(const tactus_type_spec &spec) {
     if (spec.loader != nullptr) {
         type->next_in_loader = spec.loader->types;
         spec.loader->types = type.get();
+        add_exclusively(unloadable_, 1);
     }
     add_exclusively(destructible_, spec.destroy != nullptr ? 1 : 0);
     Type *&entry = table_[type->id];
@@ -113,6 +114,7 @@ Lane Types::unload_one(tactus_loader &loader) {
     const std::unique_ptr<Type> type(loader.types);
     loader.types = type->next_in_loader;
     table_[type->id] = nullptr;
+    --unloadable_;
     free_ids_[free_id_count_++] = type->id;
     add_exclusively(destructible_, type->destroy != nullptr ? SIZE_MAX : 0);
     if (type->run != 0) {

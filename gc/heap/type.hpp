@@ -68,6 +68,7 @@ public:
     Type &create(const tactus_type_spec &spec); // throws
     [[nodiscard]] Type &by_id(uint32_t id) const { return *table_[id]; }
     [[nodiscard]] bool any_destructor() const { return load_relaxed(destructible_) != 0; }
+    [[nodiscard]] size_t unloadable() const { return load_relaxed(unloadable_); }
 
     // Gives the type a lane of its own, if one is free.
     void promote(Type &type);
@@ -86,7 +87,7 @@ private:
     size_t free_id_count_ = 0;
     uint32_t next_id_ = 0;
     std::vector<Lane> free_lanes_;
-    size_t destructible_ = 0;
+    size_t destructible_ = 0, unloadable_ = 0;
     tactus_loader *loaders_ = nullptr;
 };
 

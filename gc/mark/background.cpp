@@ -15,8 +15,8 @@ constexpr size_t batch = 1024;
 // Barrier logs keep arriving, and waking a thread costs the mutator a system call.
 constexpr uint64_t lingering_ns = 50'000;
 
-// With less than this committed ahead, faulting pages in comes before marking: a mutator that has
-// to take its own page faults runs at a quarter of its speed.
+// With less than this committed ahead, faulting pages in gets half of the time even while there is
+// marking to do: a mutator that takes its own page faults runs at a quarter of its speed.
 constexpr size_t least_lead_bytes = 8 * MiB;
 
 // Small heaps stay in small pages, and start no thread for it.
@@ -120,14 +120,16 @@ bool Background::work_once(Worker &worker) {
         return false;
     }
     const bool is_short = blocks_.committed_bytes() < blocks_.in_use_bytes() + least_lead_bytes;
-    if (prefaults && (is_short || !can_mark())) {
+    const uint64_t start = os::monotonic_ns();
+    if (prefaults && (!can_mark() || (is_short && start >= worker.next_prefault_ns))) {
         if (!blocks_.prefault_next()) {
             commit_target_ = 0;
         }
+        worker.next_prefault_ns = 2 * os::monotonic_ns() - start;
         return true;
     }
     // Only marking is judged: under a hypervisor a page fault looks like lost time too.
-    const uint64_t start = os::monotonic_ns(), cpu_start = os::thread_cpu_ns();
+    const uint64_t cpu_start = os::thread_cpu_ns();
     mark(worker.marker);
     const uint64_t took = os::monotonic_ns() - start;
     busy_ns_ += took;

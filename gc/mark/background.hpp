@@ -46,6 +46,7 @@ private:
         os::WorkerThread thread;
         bool is_started = false;
         uint64_t wanted_ns = 0, lost_ns = 0;
+        uint64_t next_prefault_ns = 0;
         Marker marker;
     };
 

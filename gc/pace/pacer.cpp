@@ -18,7 +18,10 @@ constexpr double reserve = 1.0 / 32;
 // Of the allowed share, what a cycle plans to use: the OS takes some of every window too.
 constexpr double cruising = 0.7;
 
-// The mutators always get some time, or many quanta would be one long pause.
+// Of the room above the live data, the most that one cycle may allocate.
+constexpr double most_of_spare = 0.6;
+
+// Until the heap is all but full, the mutators get some time between quanta.
 constexpr double most_share = 0.97;
 
 // How much later than predicted a cycle may end without passing the goal.
@@ -26,6 +29,9 @@ constexpr double prediction_margin = 1.3;
 
 // A running cycle reacts to the recent rate. Planning uses one that rises as fast but fades slowly.
 constexpr double sample_ns = 0.5e6, recent_ns = 2e6, fading_ns = 100e6;
+
+// Pages above the goal are kept for about this long.
+constexpr double keeping_ns = 20e9;
 
 // Within a cycle, what earlier ones taught counts as much as this much new evidence.
 constexpr double increment_prior_ns = 0.5e6, background_prior_ns = 3e6;
@@ -111,6 +117,26 @@ double Pacer::ceiling() const {
     return std::min(wanted, real(sizes_.limit + load_.external));
 }
 
+// Large objects arrive all at once, so the reserve has room for a couple.
+double Pacer::less_reserve(double size) const {
+    return size - std::clamp(2 * largest_allocation_, size * reserve, size / 8);
+}
+
+bool Pacer::is_nearly_full() const {
+    return real(load_.occupied - load_.external) > real(sizes_.limit) * (1 - reserve);
+}
+
+// Only a cycle shows whether objects with finalizers or loaders have died, and then it is too late
+// to make room for the work.
+double Pacer::expected_finishing_ns() const {
+    return std::max(finishing_ns_, real(load_.finishing_work) / increment_speed_);
+}
+
+// After a shrink, pages that have not gone back yet cost nothing to use.
+double Pacer::usable_bytes() const {
+    return std::max(ceiling(), real(std::min(load_.committed, sizes_.limit) + load_.external));
+}
+
 // The bytes that would be allocated during a cycle that keeps to its plan.
 double Pacer::runway() const {
     const double share = cruising_share();
@@ -118,7 +144,8 @@ double Pacer::runway() const {
     const double marking_speed = load_.has_background
                                      ? background_speed_ + offered_share_ * increment_speed_
                                      : alone * increment_speed_;
-    const double ns = expected_live() * work_per_byte_ / marking_speed + finishing_ns_ / alone;
+    const double ns =
+        expected_live() * work_per_byte_ / marking_speed + expected_finishing_ns() / alone;
     return ns * allocation_rate_ * prediction_margin;
 }
 
@@ -138,13 +165,13 @@ size_t Pacer::bytes_until_cycle() const {
         return bytes(std::max(real(sizes_.trigger), retained_ + real(sizes_.headroom)) - occupied);
     }
     // However slow the mutators have been, they may speed up.
-    const double end = real(goal()) * (1 - reserve);
+    const double end = less_reserve(real(goal()));
     const double trigger = end - std::max(runway(), (end - retained_) / 8);
     return bytes(trigger - occupied);
 }
 
 bool Pacer::can_wait() const {
-    return real(load_.occupied) + runway() < ceiling() * (1 - 4 * reserve);
+    return real(load_.occupied) + runway() < less_reserve(usable_bytes()) * (1 - 3 * reserve);
 }
 
 size_t Pacer::bytes_to_commit() const {
@@ -171,10 +198,10 @@ double Pacer::needed_share(double growth, double margin, double room) const {
         const double at_worst_ns =
             std::max(at_worst - std::max(left, 0.0), 0.0) / increment_speed();
         room -= std::min(room / 2, at_worst_ns * (1 - most_share) * recent_rate_);
-        room -= std::min(room / 2, finishing_ns_ / allowed_share() * recent_rate_);
+        room -= std::min(room / 2, expected_finishing_ns() / allowed_share() * recent_rate_);
     } else {
         const double done = real(finishing_pauses_ns_);
-        remaining_ns = std::max(finishing_ns_ - done, done / 2);
+        remaining_ns = std::max(expected_finishing_ns() - done, done / 2);
     }
     if (room <= 0) {
         return most_share;
@@ -192,7 +219,13 @@ double Pacer::share(bool only_increments_can_work) const {
         return cruising_share() / (only_increments_can_work ? 1 : 4) / (helped_by_host ? 8 : 1);
     }
     const double occupied = real(load_.occupied);
-    const double last_byte = ceiling() * (1 - reserve);
+    if (is_nearly_full()) {
+        return 1;
+    }
+    // This cycle cannot free what it allocates, so it must leave the next one room too.
+    const double top = less_reserve(usable_bytes());
+    const double spare = std::max(top - std::max(retained_, live_), 0.0);
+    const double last_byte = std::min(top, real(at_start_.occupied) + spare * most_of_spare);
     const double urgent = needed_share(0.5, 1, last_byte - occupied);
     if ((only_increments_can_work || !load_.has_background) && !helped_by_host) {
         return std::max(urgent, cruising_share());
@@ -213,6 +246,10 @@ void Pacer::note_pause(uint64_t ns, bool donated) {
     paused_since_sample_ns_ += donated ? 0 : ns;
     marking_pauses_ns_ += stage_ == Stage::marking ? ns : 0;
     finishing_pauses_ns_ += stage_ == Stage::finishing ? ns : 0;
+}
+
+void Pacer::note_large_allocation(size_t size) {
+    largest_allocation_ = std::max(largest_allocation_, real(size));
 }
 
 void Pacer::note_offer(uint64_t ns) { offered_since_sample_ns_ += ns; }
@@ -238,11 +275,14 @@ void Pacer::end_cycle(size_t live_bytes) {
     live_ = live;
     work_per_byte_ = std::max(marking_work_, 1.0) / std::max(live, least_goal_room / 16);
     retained_ = std::max(live, real(load_.occupied) - real(load_.allocated - at_start_.allocated));
-    finishing_ns_ = real(finishing_pauses_ns_);
+    finishing_ns_ = std::max(real(finishing_pauses_ns_), finishing_ns_ / 2);
+    largest_allocation_ /= 2;
 
     // Pages are slow to get back, so a goal that only wavers keeps them.
     const double next_goal = real(goal());
-    keep_ = std::min(std::clamp(keep_ * 0.95, next_goal, next_goal * 1.5), ceiling());
+    const double faded = keep_ * keeping_ns / (keeping_ns + real(load_.now_ns - last_end_ns_));
+    keep_ = std::min(faded > next_goal * 1.5 ? next_goal : std::max(faded, next_goal), ceiling());
+    last_end_ns_ = load_.now_ns;
 }
 
 } // namespace tactus::gc

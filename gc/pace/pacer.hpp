@@ -26,9 +26,11 @@ struct Load {
     uint64_t now_ns = 0;
     size_t occupied = 0; // external bytes included, here and in `allocated`
     size_t external = 0;
+    size_t committed = 0;
     uint64_t allocated = 0;
     uint64_t increment_work = 0; // marking, in Budget's units
     uint64_t background_work = 0;
+    uint64_t finishing_work = 0; // if all that is finalizable or unloadable were to die
     bool has_background = false; // a marker thread can help now
 };
 
@@ -55,6 +57,7 @@ public:
     // the heap would otherwise pass its ceiling.
     [[nodiscard]] double share(bool only_increments_can_work) const;
     [[nodiscard]] double allowed_share() const { return 1 - utilization_; }
+    [[nodiscard]] bool is_nearly_full() const;
 
     [[nodiscard]] size_t goal() const;
     [[nodiscard]] size_t bytes_to_commit() const; // worth having pages for now
@@ -63,6 +66,7 @@ public:
     void begin_cycle();
     void note_pause(uint64_t ns, bool donated); // under the stage in which it began
     void note_offer(uint64_t ns);               // time that the host was willing to give
+    void note_large_allocation(size_t size);
     void enter(Stage stage);
     void end_cycle(size_t live_bytes);
 
@@ -70,6 +74,9 @@ private:
     [[nodiscard]] double cruising_share() const;
     [[nodiscard]] double expected_live() const;
     [[nodiscard]] double ceiling() const;
+    [[nodiscard]] double usable_bytes() const;
+    [[nodiscard]] double less_reserve(double size) const;
+    [[nodiscard]] double expected_finishing_ns() const;
     [[nodiscard]] double runway() const;
     [[nodiscard]] double increment_speed() const;
     [[nodiscard]] double background_speed() const;
@@ -92,7 +99,9 @@ private:
     double live_ = 0;
     double retained_ = 0; // blocks that the live data keeps occupied
     double finishing_ns_ = 0;
+    double largest_allocation_ = 0;
     double keep_ = 0;
+    uint64_t last_end_ns_ = 0;
 
     uint64_t paused_since_sample_ns_ = 0, offered_since_sample_ns_ = 0;
     uint64_t marking_pauses_ns_ = 0, finishing_pauses_ns_ = 0;

@@ -67,9 +67,9 @@ uint64_t Scheduler::increment(Mutator &leader, const Plan &plan, uint64_t reques
     events_.increment_start(leader, start, plan, start - requested);
 
     const bool is_timed = !plan.is_synchronous() && plan.work == SIZE_MAX;
-    const uint64_t deadline =
-        is_timed ? std::clamp(plan.deadline, start, start + targets_.increment_ns())
-                 : Budget::no_deadline;
+    const uint64_t deadline = is_timed
+                                  ? std::clamp(plan.deadline, start, start + targets_.working_ns())
+                                  : Budget::no_deadline;
     Budget budget(clock, start, deadline, plan.work);
     work(leader, plan, budget, requested);
 
@@ -92,6 +92,7 @@ uint64_t Scheduler::increment(Mutator &leader, const Plan &plan, uint64_t reques
     // An explicit collection must not hold up the next cycle for several times its own length.
     last_pause_ns_ = is_free ? 0 : std::min(end - requested, targets_.allowance_ns());
     next_look_bytes_ = next_look_ns_ = 0;
+    is_desperate_ = is_desperate_ && !is_idle();
     return end;
 }
 
@@ -152,7 +153,7 @@ void Scheduler::work(Mutator &leader, const Plan &plan, Budget &budget, uint64_t
         pacer_.end_cycle(parts_.space.live_bytes() + external - std::min(external, new_external));
         cycle_.release(pacer_.bytes_to_keep());
         cycle_.advance(leader, budget);
-    } else if (was_releasing && pacer_.bytes_until_cycle() == 0) {
+    } else if (was_releasing && pacer_.bytes_until_cycle() == 0 && !pacer_.can_wait()) {
         cycle_.cut_release_short(); // the next cycle is due, and will go on with it
     }
 }

@@ -9,6 +9,14 @@ namespace {
 constexpr size_t look_every_bytes = 512 * KiB;
 constexpr uint64_t look_every_ns = 40'000;
 
+constexpr size_t work_per_finalizer = 8, work_per_type = 64;
+
+// Pacing reads the clock, which is too slow for every run, unless the heap is about to fill.
+constexpr ptrdiff_t pace_every_bytes = 16 * KiB;
+
+// While behind, a large object costs a quantum for each this many bytes: about as much as zeroing.
+constexpr size_t bytes_per_quantum_owed = 1 * MiB;
+
 constexpr size_t most_stress_work = 32;
 
 // A host that offers more than this is idle, which says nothing about its frames.
@@ -54,9 +62,12 @@ void Scheduler::observe(uint64_t now) {
     pacer_.observe({.now_ns = now,
                     .occupied = parts_.space.occupied_bytes() + external,
                     .external = external,
+                    .committed = parts_.space.blocks().committed_bytes(),
                     .allocated = allocated_bytes(),
                     .increment_work = cycle_.marking_work(),
                     .background_work = background.work(),
+                    .finishing_work = parts_.references.watched() * work_per_finalizer +
+                                      parts_.types.unloadable() * work_per_type,
                     .has_background = parts_.world.has_spare_cpu() && background.is_useful()});
 }
 
@@ -88,6 +99,7 @@ std::optional<tactus_increment_cause> Scheduler::decide() {
     }
     observe(now);
     direct_background();
+    is_desperate_ = pacer_.is_nearly_full() && !is_idle() && cycle_.step() < Step::sweep;
     const bool fits = fits_target(now);
     const auto cause = fits ? TACTUS_CAUSE_SCHEDULED : TACTUS_CAUSE_BEHIND;
 
@@ -126,10 +138,30 @@ void Scheduler::poll(Mutator &mutator) {
 
 void Scheduler::pace(Mutator &mutator) {
     poll(mutator);
+    mutator.bytes_until_pacing = 0;
     if (!settings_.config().stress) {
         if (const auto cause = decide()) {
             pause(mutator, {.cause = *cause});
         }
+        mutator.bytes_until_pacing = is_desperate_.load() ? 0 : pace_every_bytes;
+    }
+}
+
+void Scheduler::pace_large(Mutator &mutator, size_t bytes, bool takes_time) {
+    pace(mutator);
+    for (size_t owed = takes_time ? 0 : bytes / bytes_per_quantum_owed;; --owed) {
+        {
+            const std::lock_guard guard(deciding_);
+            pacer_.note_large_allocation(bytes);
+            if (owed == 0 || is_idle()) {
+                return;
+            }
+            observe(parts_.clock.now());
+            if (pacer_.share(false) <= pacer_.allowed_share()) {
+                return;
+            }
+        }
+        pause(mutator, {.cause = TACTUS_CAUSE_BEHIND});
     }
 }
 

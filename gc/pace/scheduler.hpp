@@ -19,6 +19,7 @@ public:
     // The mutator is inside the heap for all of these, and each is a safepoint.
     void poll(Mutator &mutator);
     void pace(Mutator &mutator);
+    void pace_large(Mutator &mutator, size_t bytes, bool takes_time); // just after taking it
     void collect(Mutator &mutator);
     void start_cycle(Mutator &mutator);
     void work_until(Mutator &mutator, uint64_t deadline);
@@ -67,6 +68,7 @@ private:
 
     // Until one of these is reached, `decide` has nothing new to say.
     std::atomic<uint64_t> next_look_bytes_ = 0, next_look_ns_ = 0;
+    std::atomic<bool> is_desperate_ = false;
 
     // The rest is for the leader of a pause, or a mutator inside the heap that holds this lock.
     std::mutex deciding_;

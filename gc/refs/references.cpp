@@ -57,6 +57,7 @@ void *References::read(Mutator &mutator, void *target) const {
 void References::watch(FinalizerRecord &record) {
     const std::lock_guard guard(lock_);
     record.next = std::exchange(watched_, &record);
+    add_exclusively(watched_count_, 1);
 }
 
 void *References::next_finalizable() {
@@ -168,6 +169,7 @@ bool References::revive_next(Marker &marker) {
     record.revived = record.watched;
     marker.visit(record.revived);
     ++counts_.finalizable;
+    --watched_count_;
     return true;
 }
 

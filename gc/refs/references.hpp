@@ -29,6 +29,7 @@ public:
         return is_judging_ && !tracing_.space.is_marked(target);
     }
 
+    [[nodiscard]] size_t watched() const { return load_relaxed(watched_count_); }
     void watch(FinalizerRecord &record);
     void *next_finalizable();
     tactus_ref *next_phantom(Mutator &mutator);
@@ -71,6 +72,7 @@ private:
     // The three lists' heads are scanned when marking begins, so changing one needs no barrier.
     std::mutex lock_;
     FinalizerRecord *watched_ = nullptr;
+    size_t watched_count_ = 0;
     FinalizerRecord *finalizable_ = nullptr;
     tactus_ref *phantoms_ = nullptr;
 
