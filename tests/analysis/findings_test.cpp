@@ -115,7 +115,7 @@ BOOST_AUTO_TEST_CASE(faults_within_a_cycle) {
              });
          },
          // 420 ms of pauses need 980 ms beside them: 1.2 * (64 + 2 * 98) = 312 MiB.
-         "falling-behind", "held, missed", "-Xmx384m"},
+         "falling-behind", "held, missed", "-Xmx320m"},
         {"one extra increment", [](Heap &h) { h.pause(Heap::quantum, TACTUS_CAUSE_BEHIND); }, "",
          "held, held", ""},
         {"a full heap",
