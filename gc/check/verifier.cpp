@@ -87,7 +87,8 @@ bool Verifier::check_marks(Marker &marker) {
     };
     check(*snapshot_, "missing barrier", "held",
           " when marking began, and was overwritten without tactus_store");
-    if (all_marked) {
+    // A walk would take a quarantined cell for an object. That mistake has been reported already.
+    if (all_marked && quarantined_.empty()) {
         // Native stacks are left out: by now they hold stale words that were never roots.
         check(HeapWalk(space_, tagging_, sources_, Precision::exact), "missing root", "holds",
               " that was unreachable when marking began. Most likely only a local variable held "
