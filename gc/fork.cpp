@@ -1,5 +1,8 @@
 // A fork is a pause: with every heap stopped and its markers gone, no thread is halfway through
 // anything, and the child can drop the others as if they had detached.
+//
+// A thread that is not attached waits for no mutator, as a heap's only one need never poll. If it
+// forks while some thread is inside a heap, the child abandons that heap.
 #include "gc/fork.hpp"
 
 #include "gc/heap.hpp"
@@ -10,13 +13,12 @@ namespace {
 
 struct Watched {
     tactus_heap *heap;
-    bool forker_was_inside = false;
     bool is_stopped = false;
 };
 
 struct Registry {
     std::mutex lock;
-    std::vector<Watched> heaps;
+    std::vector<Watched> heaps; // by address
     bool has_handlers = false;
 };
 
@@ -27,24 +29,50 @@ Registry &registry() {
     return *instance;
 }
 
-void before_fork() {
-    registry().lock.lock();
-    // Leave them all first, or stopping one could wait for a thread that waits for us in another.
-    for (Watched &watched : registry().heaps) {
-        Mutator *own = watched.heap->current_mutator();
-        // A fork from inside a callback can only go on to exec.
-        watched.is_stopped = own == nullptr || !own->in_callback;
-        watched.forker_was_inside = watched.is_stopped && own != nullptr && own->is_inside;
-        if (watched.forker_was_inside) {
-            watched.heap->world.leave(*own);
-        }
+// A fork from inside a callback can only go on to exec, so that heap is left as it is.
+Mutator *forker_in(const tactus_heap &heap) {
+    Mutator *own = heap.current_mutator();
+    return own != nullptr && !own->in_callback ? own : nullptr;
+}
+
+// Visits this thread's mutators by their heaps' addresses, and holds no lock meanwhile. No other
+// thread may destroy those heaps.
+template <typename Visit>
+void for_each_own_mutator(Visit visit) {
+    const auto next_after = [](const tactus_heap *previous) {
+        const std::lock_guard guard(registry().lock);
+        const auto &heaps = registry().heaps;
+        const auto next = std::ranges::find_if(heaps, [&](const Watched &watched) {
+            return std::less<>()(previous, watched.heap) && forker_in(*watched.heap) != nullptr;
+        });
+        return next != heaps.end() ? forker_in(*next->heap) : nullptr;
+    };
+    for (Mutator *own = next_after(nullptr); own != nullptr; own = next_after(&own->heap)) {
+        visit(*own);
     }
-    for (const Watched &watched : registry().heaps) {
+}
+
+void before_fork() {
+    // Leave them all first, or stopping one could wait for a thread that waits for us in another.
+    for_each_own_mutator([](Mutator &own) {
+        own.left_to_fork = own.is_inside;
+        if (own.left_to_fork) {
+            own.heap.world.leave(own);
+        }
+    });
+    for_each_own_mutator([](Mutator &own) {
+        while (!own.heap.world.stop(nullptr)) {
+        }
+    });
+
+    // A thread inside a heap may block on this lock, so its holder waits for no mutator.
+    registry().lock.lock();
+    for (Watched &watched : registry().heaps) {
+        tactus_heap &heap = *watched.heap;
+        watched.is_stopped = forker_in(heap) != nullptr || heap.world.stop_if_empty();
         if (watched.is_stopped) {
-            while (!watched.heap->world.stop(nullptr)) {
-            }
-            watched.heap->background.stop();
-            watched.heap->clock.lock_for_fork().lock();
+            heap.background.stop();
+            heap.clock.lock_for_fork().lock();
         }
     }
 }
@@ -68,14 +96,19 @@ void after_fork() {
                 drop_other_threads(*watched.heap);
             }
             watched.heap->world.resume();
+        } else if (in_child) {
+            watched.heap->is_abandoned = true;
         }
     }
-    for (const Watched &watched : registry().heaps) {
-        if (watched.forker_was_inside) {
-            watched.heap->world.enter(*watched.heap->current_mutator());
-        }
+    if (in_child) {
+        std::erase_if(registry().heaps, [](const Watched &watched) { return !watched.is_stopped; });
     }
     registry().lock.unlock();
+    for_each_own_mutator([](Mutator &own) {
+        if (own.left_to_fork) {
+            own.heap.world.enter(own);
+        }
+    });
 }
 
 } // namespace
@@ -88,7 +121,7 @@ void watch_forks(tactus_heap &heap) {
     if (!all.has_handlers) {
         throw std::bad_alloc();
     }
-    all.heaps.push_back({&heap});
+    all.heaps.insert(std::ranges::lower_bound(all.heaps, &heap, {}, &Watched::heap), {&heap});
 }
 
 void unwatch_forks(tactus_heap &heap) {

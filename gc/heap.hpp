@@ -38,6 +38,8 @@ struct tactus_heap {
     tactus::gc::Scheduler scheduler;
     tactus::gc::Type &loader_type;
     MM_InitializedEvent initialized;
+    mutable std::atomic<uint64_t> most_allocated_bytes = 0; // that the stats have reported
+    bool is_abandoned = false; // in a child that was forked while the heap was running
 
     struct Farewell {
         void (*function)(void *data);

@@ -35,6 +35,7 @@ struct Mutator : tactus_mutator {
     BarrierLog barrier;
     ptrdiff_t bytes_until_pacing = 0;
     bool is_inside = false;
+    bool left_to_fork = false;
     bool in_callback = false; // the collector is calling the embedder's code on this thread
     size_t no_collection_depth = 0;
     void *newborn = nullptr; // allocated, but not yet returned; it has no references

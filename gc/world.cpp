@@ -133,6 +133,13 @@ bool World::stop(Mutator *leader) {
     return true;
 }
 
+bool World::stop_if_empty() {
+    uint32_t empty = 0;
+    const bool stopped = state_.compare_exchange_strong(empty, stop_flag);
+    active_ += stopped ? 1 : 0;
+    return stopped;
+}
+
 // `stopped_` goes from 0, perhaps by way of `sleepers_flag`, to 1 when the last thread is out.
 void World::await_stopped() {
     const SpinLimit limit(stop_.others != 0 && active_.load() <= usable_cpus_);

@@ -29,6 +29,7 @@ public:
     // `leader` is inside the heap, or null. False means that another thread led a pause first,
     // which is now over. After `resume` the leader is outside.
     bool stop(Mutator *leader);
+    bool stop_if_empty(); // never waits
     void resume();
 
     struct Stop {

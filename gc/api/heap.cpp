@@ -55,7 +55,7 @@ tactus_heap *tactus_heap_create(const tactus_config *config, tactus_error *error
 }
 
 void tactus_heap_destroy(tactus_heap *heap) {
-    if (heap == nullptr) {
+    if (heap == nullptr || heap->is_abandoned) {
         return;
     }
     Mutator *own = heap->current_mutator();
@@ -106,6 +106,11 @@ void tactus_heap_sample_allocations(tactus_heap *heap, size_t mean_bytes) {
 }
 
 tactus_mutator *tactus_attach(tactus_heap *heap, const char *name) {
+    if (heap->is_abandoned) {
+        heap->reporter.misuse("this process cannot use the heap: it was forked by a thread that "
+                              "was not attached, while another was inside");
+        return nullptr;
+    }
     if (heap->current_mutator() != nullptr) {
         return nullptr;
     }

@@ -38,7 +38,11 @@ tactus_stats tactus_heap_stats(const tactus_heap *heap) {
     stats.fragmented_bytes =
         std::max(space.blocks().in_use_bytes(), stats.used_bytes) - stats.used_bytes;
     stats.live_bytes = space.live_bytes();
-    stats.allocated_bytes = space.allocated_bytes();
+    // The count falls when mutators give back cells that they had set aside; a total must not.
+    uint64_t most = heap->most_allocated_bytes.load();
+    do {
+        stats.allocated_bytes = std::max(most, space.allocated_bytes());
+    } while (!heap->most_allocated_bytes.compare_exchange_weak(most, stats.allocated_bytes));
     heap->scheduler.fill_stats(stats);
     return stats;
 }

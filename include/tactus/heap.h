@@ -103,8 +103,9 @@ void tactus_heap_sample_allocations(tactus_heap *heap, size_t mean_bytes);
 
 /* Threads. Only an attached thread that is inside the heap may touch objects, and it must reach
  * safepoints often: every pause waits for it. A thread that exits is detached. Where threads share
- * several heaps, each stays inside one at a time. After fork, only the forking thread is attached
- * in the child. */
+ * several heaps, each stays inside one at a time. For an attached thread, fork is a safepoint,
+ * and only that thread is attached in the child. A thread that is not attached never waits: if it
+ * forks while another is inside the heap, the child cannot attach. */
 
 /* Leaves the thread inside the heap. `name` is copied and may be null. Returns null if there is
  * no memory or the thread is already attached. */

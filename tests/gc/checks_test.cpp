@@ -176,13 +176,13 @@ BOOST_AUTO_TEST_CASE(by_default_a_misuse_is_printed_and_aborts) {
 
 BOOST_AUTO_TEST_CASE(stress_takes_tiny_increments_repeatably) {
     const auto work_done = [](uint64_t seed) {
+        std::vector<UDATA> work;
         TestHeap gc([&](tactus_config &config) {
             config.stress = true;
             config.stress_seed = seed;
             config.gc_threads = 2;
             config.clock = {};
         });
-        std::vector<UDATA> work;
         gc.on<MM_MetronomeIncrementEndEvent>(
             [&](const auto &event) { work.push_back(event.workDone); });
         Local<Node> head(gc.mutator, gc.list(1000));
@@ -192,8 +192,7 @@ BOOST_AUTO_TEST_CASE(stress_takes_tiny_increments_repeatably) {
         }
         BOOST_TEST(work.size() >= 2000U);
         BOOST_TEST(is_intact_list(*head, 1000));
-        gc.destroy();
-        return work;
+        return std::vector(work); // a copy, as teardown may add to it
     };
     BOOST_TEST((work_done(1) == work_done(1)));
     BOOST_TEST((work_done(1) != work_done(2)));

@@ -142,6 +142,14 @@ BOOST_FIXTURE_TEST_CASE(holes_count_as_fragmentation_and_are_used_again, TestHea
     BOOST_TEST(stats().fragmented_bytes < MiB);
 }
 
+BOOST_FIXTURE_TEST_CASE(the_total_allocated_never_falls, TestHeap) {
+    node();
+    const uint64_t before = stats().allocated_bytes;
+    collect();
+    BOOST_TEST(before >= sizeof(Node));
+    BOOST_TEST(stats().allocated_bytes >= before);
+}
+
 BOOST_FIXTURE_TEST_CASE(a_census_counts_what_is_strongly_reachable_in_any_phase, TestHeap) {
     struct Row {
         const tactus_type *type;

@@ -66,6 +66,8 @@ constexpr bool can_fork = false;
 constexpr bool can_fork = true;
 #endif
 
+auto needs_fork() { return only_if(can_fork, "TSan cannot follow a threaded fork"); }
+
 } // namespace
 
 BOOST_FIXTURE_TEST_SUITE(threads, TestHeap)
@@ -266,15 +268,15 @@ BOOST_AUTO_TEST_CASE(background_markers_work_between_increments_and_call_no_embe
     BOOST_TEST(calls_on_a_marker == 0);
 }
 
-BOOST_AUTO_TEST_CASE(a_forked_child_goes_on_alone,
-                     *only_if(can_fork, "TSan cannot follow a threaded fork")) {
+BOOST_AUTO_TEST_CASE(a_forked_child_goes_on_alone, *needs_fork()) {
     TestHeap gc(with_a_marker);
-    Local<Node> head(gc.mutator, gc.list(50'000));
+    Node *head = gc.list(50'000);
+    tactus_root_create(gc.mutator, head);
     const auto goes_on = [&] {
         const uint64_t cycles = gc.stats().cycles;
         gc.make_garbage(10 * MiB);
         gc.collect();
-        const bool sound = is_intact_list(*head, 50'000) && gc.stats().cycles > cycles &&
+        const bool sound = is_intact_list(head, 50'000) && gc.stats().cycles > cycles &&
                            gc.stats().live_bytes < 50'000 * sizeof(Node) + 64 * KiB;
         gc.destroy();
         return sound && gc.take_misuses().empty() && gc.events.first_violation().empty();
@@ -302,25 +304,43 @@ BOOST_AUTO_TEST_CASE(a_forked_child_goes_on_alone,
     BOOST_TEST(goes_on());
 }
 
-BOOST_AUTO_TEST_CASE(a_thread_that_is_not_attached_may_fork,
-                     *only_if(can_fork, "TSan cannot follow a threaded fork")) {
+BOOST_AUTO_TEST_CASE(mutators_may_fork_and_make_heaps_at_the_same_time, *needs_fork()) {
+    std::atomic<int> children = 0;
+    const auto fork_often = [&](tactus_mutator *self) {
+        for (int round = 0; round < 10; ++round) {
+            children +=
+                holds_in_a_child([&] { return builds_an_intact_list(self, node_type, 100); });
+            tactus_heap_destroy(tactus_heap_create(nullptr, nullptr));
+        }
+    };
+    {
+        const Mutator other(*this, "other", fork_often);
+        fork_often(mutator);
+    }
+    BOOST_TEST(children == 20);
+}
+
+BOOST_AUTO_TEST_CASE(a_thread_that_is_not_attached_forks_without_waiting, *needs_fork()) {
     Local<Node> head(mutator, list(5000));
     step_until(TACTUS_PHASE_MARK);
-    std::atomic<bool> done = false, child_worked = false;
-    std::thread forker([&] {
-        child_worked = holds_in_a_child([&] {
-            mutator = tactus_attach(heap, "child");
-            collect();
-            return stats().used_bytes == 0;
-        });
-        done = true;
-    });
-    while (!done) {
-        tactus_poll(mutator);
-        std::this_thread::yield();
-    }
-    forker.join();
-    BOOST_TEST(child_worked);
+    const auto holds_in_a_strangers_child = [](const std::function<bool()> &check) {
+        bool held = false;
+        std::thread([&] { held = holds_in_a_child(check); }).join();
+        return held;
+    };
+    BOOST_TEST(holds_in_a_strangers_child([&] {
+        const bool refused = tactus_attach(heap, "child") == nullptr;
+        destroy();
+        return refused && contains(take_misuses(), "forked");
+    }));
+
+    tactus_leave(mutator);
+    BOOST_TEST(holds_in_a_strangers_child([&] {
+        mutator = tactus_attach(heap, "child");
+        collect();
+        return stats().used_bytes == 0;
+    }));
+    tactus_enter(mutator);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -119,7 +119,10 @@ BOOST_AUTO_TEST_CASE(soak) {
     const auto middle = resident.begin() + static_cast<ptrdiff_t>(resident.size() / 2);
     const size_t early = *std::max_element(resident.begin(), middle + 1);
     const size_t late = *std::max_element(middle, resident.end());
-    BOOST_TEST((sanitized || late <= early + 4 * MiB)); // the sanitizers hold on to freed memory
+    // A few rounds are all warming up, and the sanitizers hold on to freed memory.
+    if (resident.size() >= 50 && !sanitized) {
+        BOOST_TEST(late <= early + 4 * MiB);
+    }
     BOOST_TEST(heard > 0U);
     std::cout << resident.size() << " rounds, " << gc.stats().cycles << " cycles, "
               << gc.stats().increments << " increments; peak resident KiB " << early / KiB
