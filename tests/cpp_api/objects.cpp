@@ -37,7 +37,7 @@ int sum_of(const Node *list) {
     return sum;
 }
 
-static_assert(sizeof(Member<Node>) == sizeof(Node *) && std::is_trivially_destructible_v<Node>);
+static_assert(sizeof(Member<Node>) == sizeof(void *) && std::is_trivially_destructible_v<Node>);
 static_assert(!std::is_default_constructible_v<Vector<int>>, "on the stack it would be no root");
 
 } // namespace
@@ -313,7 +313,7 @@ BOOST_AUTO_TEST_CASE(a_mutator_shares_an_attachment_made_in_c) {
     {
         const Mutator mutator(heap);
         BOOST_TEST(mutator.get() == attached);
-        make<Owner>();
+        make<objects::Owner>();
     }
     tactus_collect(attached);
     tactus_collect(attached);

@@ -145,6 +145,7 @@ public:
     Persistent(const PointerTo<T> auto &from) { *this = from; }
     ~Persistent() { reset(); }
 
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies before it lets go
     Persistent &operator=(const Persistent &other) { return *this = Persistent(other); }
     Persistent &operator=(Persistent &&other) noexcept {
         Persistent(std::move(other)).swap(*this);
