@@ -48,7 +48,7 @@ bool tactus_log_attach(tactus_log *log, J9HookInterface **hooks,
                        const MM_InitializedEvent *initialized);
 void tactus_log_detach(tactus_log *log);
 
-/* The log attached to an interface, or null. */
+/* The oldest log attached to an interface, or null. */
 tactus_log *tactus_log_of(J9HookInterface **hooks);
 
 /* Begins a document, ending any current one. A null config means stderr. False means a bad config

@@ -1,6 +1,7 @@
 // A running heap with its log.
 #include "tests/support/files.hpp"
 
+#include <tactus/replay.hpp>
 #include <tactus/runtime.h>
 
 #include <set>
@@ -146,6 +147,24 @@ BOOST_AUTO_TEST_CASE(and_their_log_is_valid, *support::needs_reference_files()) 
     BOOST_TEST(provoke_every_event().size() >= 17U);
     const support::Outcome outcome = support::validate_log(file);
     BOOST_TEST(outcome.exit_code == 0, outcome.err);
+}
+
+BOOST_AUTO_TEST_CASE(and_each_file_of_it_replays_to_the_same_bytes) {
+    log_option += ",9,250";
+    file += ".003";
+    BOOST_TEST(provoke_every_event().size() >= 17U);
+    for (const char *name : {"gc.xml.001", "gc.xml.002", "gc.xml.003"}) {
+        const std::string copy = folder / "copy.xml";
+        tactus_log_config config{};
+        config.file = copy.c_str();
+        tactus::Replay replay;
+        tactus_log *log = tactus_log_create();
+        BOOST_TEST(tactus_log_attach(log, replay.hooks(), nullptr));
+        BOOST_TEST(tactus_log_start(log, &config, nullptr));
+        replay.read_file(folder / name);
+        tactus_log_destroy(log);
+        BOOST_TEST((read_file(copy) == read_file(folder / name)), name);
+    }
 }
 
 BOOST_AUTO_TEST_CASE(the_same_program_and_seed_give_the_same_log) {

@@ -145,6 +145,16 @@ BOOST_AUTO_TEST_CASE(stderr_is_the_default) {
     BOOST_TEST(is_well_formed(captured.text()));
 }
 
+BOOST_AUTO_TEST_CASE(the_log_does_not_become_a_closed_stream) {
+    BOOST_TEST(0 == in_child([&] {
+                   close(STDOUT_FILENO);
+                   Source source;
+                   source.start(file);
+                   dprintf(STDOUT_FILENO, "stray");
+               }));
+    BOOST_TEST(read_file(file).starts_with("<?xml"));
+}
+
 BOOST_AUTO_TEST_CASE(each_rotated_file_stands_alone) {
     {
         Source source;

@@ -32,6 +32,10 @@ File open_file(std::string path, File::Kind kind) {
         }
         descriptor = open(path.c_str(), flags, 0666);
     }
+    if (descriptor >= 0 && descriptor <= STDERR_FILENO) { // the host closed it, yet may print to it
+        const File low(descriptor, File::Kind::special, "");
+        descriptor = fcntl(low.descriptor(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    }
     if (descriptor < 0) {
         fail_to_open(path);
     }
