@@ -141,11 +141,13 @@ double Pacer::usable_bytes() const {
 double Pacer::runway() const {
     const double share = cruising_share();
     const double alone = (share + offered_share_) / (1 - share);
-    const double marking_speed = load_.has_background
-                                     ? background_speed_ + offered_share_ * increment_speed_
-                                     : alone * increment_speed_;
-    const double ns =
-        expected_live() * work_per_byte_ / marking_speed + expected_finishing_ns() / alone;
+    const double helped = background_speed_ + offered_share_ * increment_speed_;
+    const double marking_speed =
+        std::max(alone * increment_speed_, load_.has_background ? helped : 0);
+    // Nothing is allocated during the first increment, which is all that a small heap needs.
+    const double work =
+        expected_live() * work_per_byte_ - real(load_.quantum_ns) * increment_speed_;
+    const double ns = std::max(work, 0.0) / marking_speed + expected_finishing_ns() / alone;
     return ns * allocation_rate_ * prediction_margin;
 }
 
@@ -164,10 +166,11 @@ size_t Pacer::bytes_until_cycle() const {
     if (sizes_.trigger != 0) {
         return bytes(std::max(real(sizes_.trigger), retained_ + real(sizes_.headroom)) - occupied);
     }
-    // However slow the mutators have been, they may speed up.
+    // However slow the mutators have been, they may speed up. However fast, a cycle that starts
+    // with no garbage to find is wasted.
     const double end = less_reserve(real(goal()));
-    const double trigger = end - std::max(runway(), (end - retained_) / 8);
-    return bytes(trigger - occupied);
+    const double room = std::max(end - retained_, 0.0);
+    return bytes(end - std::clamp(runway(), room / 8, room * 3 / 4) - occupied);
 }
 
 bool Pacer::can_wait() const {

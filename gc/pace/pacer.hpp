@@ -24,6 +24,7 @@ struct HeapSizes {
 // The heap at one moment. The counters never go down.
 struct Load {
     uint64_t now_ns = 0;
+    uint64_t quantum_ns = 0;
     size_t occupied = 0; // external bytes included, here and in `allocated`
     size_t external = 0;
     size_t committed = 0;

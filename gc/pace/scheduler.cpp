@@ -60,6 +60,7 @@ void Scheduler::observe(uint64_t now) {
     const size_t external = external_bytes_.load();
     const Background &background = parts_.background;
     pacer_.observe({.now_ns = now,
+                    .quantum_ns = targets_.working_ns(),
                     .occupied = parts_.space.occupied_bytes() + external,
                     .external = external,
                     .committed = parts_.space.blocks().committed_bytes(),
