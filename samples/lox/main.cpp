@@ -7,6 +7,7 @@
 #include <tactus/runtime.h>
 
 #include <getopt.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -89,6 +90,13 @@ std::optional<ExitCode> parse(int argc, char **argv, Options &options) {
     return std::nullopt;
 }
 
+// Asked before a run, which may be long, and without touching an earlier report.
+bool is_writable(const std::string &file) {
+    const std::string folder = file.substr(0, file.rfind('/') + 1) + ".";
+    return access(file.c_str(), W_OK) == 0 ||
+           (errno == ENOENT && access(folder.c_str(), W_OK) == 0);
+}
+
 bool check_written(bool written, const char *file) {
     if (!written) {
         std::cerr << "tactus-lox: cannot write '" << file << "': " << std::strerror(errno) << '\n';
@@ -156,7 +164,28 @@ private:
         [this] { std::exit(write_reports() ? exit_success : exit_output_error); }};
 };
 
+// Destroying a heap finishes its cycle in one long pause, which would spoil the figures of a log.
+void wait_out_logged_cycle(tactus_heap *heap, tactus_mutator *mutator) {
+    constexpr std::uint64_t work_ns = 100'000, rest_us = 400;
+    tactus_log_status status{};
+    if (tactus_log *log = tactus_runtime_log(heap)) {
+        tactus_log_get_status(log, &status);
+    }
+    while (status.running && tactus_heap_stats(heap).phase != TACTUS_PHASE_IDLE) {
+        tactus_leave(mutator);
+        usleep(rest_us);
+        tactus_enter(mutator);
+        tactus_work_until(mutator, tactus_now(heap) + work_ns);
+    }
+}
+
 ExitCode run(const Options &options) {
+    for (const char *file : options.reports) {
+        if (file != nullptr && !check_written(is_writable(file), file)) {
+            return exit_output_error;
+        }
+    }
+
     tactus_config config = tactus_config_default();
     config.tagging = Value::tagging;
     tactus_error error;
@@ -180,6 +209,7 @@ ExitCode run(const Options &options) {
     if (tools) {
         written &= tools->write_reports();
     }
+    wait_out_logged_cycle(heap.get(), interpreter.heap().mutator());
     return code == exit_success && !written ? exit_output_error : code;
 }
 

@@ -162,9 +162,11 @@ BOOST_AUTO_TEST_CASE(the_demo_keeps_its_graph_whole) {
         const size_t at = demo.find(setting) + setting.size();
         demo.replace(at, demo.find(';', at) - at, smaller);
     }
-    const Outcome outcome = run(demo, "-Xcheck:gc -Xgc:stress");
+    const Outcome outcome = run(demo, "-Xcheck:gc -Xgc:stress -Xverbosegclog:gc.xml");
     BOOST_TEST(outcome.err == "");
     BOOST_TEST(outcome.out.ends_with("The graph is whole.\n"));
+    BOOST_TEST(contains(read("gc.xml"), "<cycle-end"));
+    BOOST_TEST(!contains(read("gc.xml"), "syncgc"));
 }
 
 BOOST_AUTO_TEST_CASE(coverage_counts_lines_also_after_an_error) {
