@@ -13,6 +13,8 @@ add_subdirectory(gc)
 tactus_add_program(tactus-bench
   SOURCES
     hooks.cpp
+    log_generator.cpp
+    log_read.cpp
     log_write.cpp
     main.cpp
   LINKS
@@ -21,6 +23,9 @@ tactus_add_program(tactus-bench
     tactus_runtime
     Threads::Threads)
 add_dependencies(tactus-bench tactus-bench-shared)
+if(TARGET tactus_cli)
+  add_dependencies(tactus-bench tactus_cli)
+endif()
 
 if(TARGET tactus-lox)
   tactus_add_lox_interpreter(bench_lox_plain)

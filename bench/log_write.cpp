@@ -1,5 +1,6 @@
 // tactus-bench log: what writing the log costs a pause, and a whole program.
 #include "bench/flags.hpp"
+#include "bench/log_read.hpp"
 #include "bench/measure.hpp"
 #include "bench/table.hpp"
 #include "verbose/write/formatter.hpp"
@@ -172,19 +173,21 @@ Row workload_row(const std::string &workload, int runs, double churn) {
 } // namespace
 
 Table log_benchmark(Flags &flags) {
-    const std::vector<std::string> every_part = {"increment", "trees", "window", "cache"};
+    const std::vector<std::string> every_part = {"increment", "trees", "window", "cache", "read"};
     std::vector<std::string> parts;
     int runs = 5;
     double churn = 1;
     flags.add("--parts", parts, "Only these", every_part);
     flags.add("--runs", runs, "Each figure is the median of this many");
     flags.add("--churn", churn, "Multiplies the work that a workload times");
+    LogReading reading(flags);
     flags.parse();
 
     Table table;
     for (const std::string &part : parts.empty() ? every_part : parts) {
-        const Table rows =
-            part == "increment" ? increment_rows(runs) : Table{workload_row(part, runs, churn)};
+        const Table rows = part == "increment" ? increment_rows(runs)
+                           : part == "read"    ? reading.measure(runs)
+                                               : Table{workload_row(part, runs, churn)};
         table.insert(table.end(), rows.begin(), rows.end());
     }
     return table;

@@ -231,7 +231,8 @@ BOOST_AUTO_TEST_CASE(a_long_log_with_scattered_damage) {
         line += line_of(pause, "no such text") - 1;
         text += pause;
     }
-    for (const std::string &stored : {text, piped(text, "zstd"), piped(text, "iconv -t UTF-16")}) {
+    for (const std::string &stored :
+         {text, piped(text, "zstd"), piped(text, "iconv -t UTF-16"), replaced(text, "\n", "\r")}) {
         const Replayed log(stored);
         BOOST_TEST(log.pauses() == durations);
         BOOST_TEST(log.problems() == expected, boost::test_tools::per_element());

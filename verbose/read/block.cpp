@@ -356,9 +356,13 @@ private:
 void parse(Block &block) {
     block.stanzas.clear();
     block.records.clear();
+    const std::string_view text(block.text.data(), block.text.size());
     // pugixml would stop at a NUL, which a crash or logrotate's copytruncate leaves in a file.
-    if (std::string_view(block.text.data(), block.text.size()).find('\0') != nowhere) {
+    if (text.find('\0') != nowhere) {
         std::ranges::replace(block.text, '\0', ' ');
+    }
+    if (text.find('\n') == nowhere) { // its lines end in CR alone
+        std::ranges::replace(block.text, '\r', '\n');
     }
     BlockParser(block).parse();
 }
