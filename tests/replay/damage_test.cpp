@@ -237,7 +237,7 @@ BOOST_AUTO_TEST_CASE(a_long_log_with_scattered_damage) {
         BOOST_TEST(log.pauses() == durations);
         BOOST_TEST(log.problems() == expected, boost::test_tools::per_element());
         const auto progress = log.events.all<tactus_progress_event>();
-        BOOST_TEST(progress.size() > 5U);
+        BOOST_TEST(progress.size() > 4U);
         BOOST_TEST(progress.back().bytesRead == stored.size());
         BOOST_TEST(progress.back().bytesTotal == stored.size());
     }

@@ -12,6 +12,7 @@ struct Block {
     std::string buffer;
     std::span<char> text; // in the buffer; starts at a boundary, or with other output
     bool ends_file = false;
+    std::uint64_t bytes_read = 0; // from the file so far, as stored
 
     std::vector<Stanza> stanzas; // their lines count from 0, the block's first
     RecordStore records;

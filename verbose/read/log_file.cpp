@@ -139,6 +139,7 @@ Block *LogFile::next_block() {
         stanza.place = {name_, stanza.place.line + line_};
     }
     line_ += block->line_ends;
+    bytes_read_ = block->bytes_read;
     if (const auto format = std::ranges::find_if(stanzas, is_too_new); format != stanzas.end()) {
         format->detail = Damage{TACTUS_PROBLEM_UNREADABLE, too_new_message(*format)};
         stanzas.erase(format + 1, stanzas.end());

@@ -15,7 +15,7 @@ public:
     std::span<Stanza> next();
 
     [[nodiscard]] const Mark &first() const { return first_; }
-    [[nodiscard]] std::uint64_t bytes_read() const { return text_->bytes_read(); }
+    [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
 private:
     Block *next_block();
@@ -25,6 +25,7 @@ private:
     std::unique_ptr<Source> text_;
     Pipeline pipeline_;
     std::uint64_t line_ = 1;
+    std::uint64_t bytes_read_ = 0;
     bool ended_ = false;
 
     Mark first_;

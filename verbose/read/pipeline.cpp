@@ -6,18 +6,27 @@
 namespace tactus::read {
 namespace {
 
-// With more, the thread that reads and raises the events could not keep up.
+// With more, the thread that raises the events could not keep up.
 constexpr unsigned most_workers = 3;
 
 // A small file is done before a thread could help.
 constexpr std::uint64_t blocks_before_workers = 2;
 
+template <class Work>
+void keep_failure(std::exception_ptr &failure, Work work) {
+    try {
+        work();
+    } catch (const std::exception &) {
+        failure = std::current_exception();
+    }
+}
+
 } // namespace
 
 Pipeline::~Pipeline() {
     {
-        const std::lock_guard lock(mutex_);
-        closing_ = true;
+        const Lock lock(mutex_);
+        ended_ = true;
     }
     changed_.notify_all();
     for (std::thread &worker : workers_) {
@@ -26,51 +35,32 @@ Pipeline::~Pipeline() {
 }
 
 Block *Pipeline::next() {
-    if (given_ == blocks_before_workers && pace_ == Pace::bulk && !splitter_.ended()) {
+    Lock lock(mutex_);
+    released_ = given_;
+    changed_.notify_all();
+    if (given_ == blocks_before_workers && pace_ == Pace::bulk && !ended_) {
         start_workers();
     }
-    read_ahead(workers_.empty() ? 1 : slots_.size());
-    if (given_ == filled_) {
-        return nullptr;
-    }
-    Slot &wanted = slot(given_++);
-    std::unique_lock lock(mutex_);
-    while (!wanted.parsed) {
-        if (claimed_ < filled_) {
-            parse_one(lock);
-        } else {
-            changed_.wait(lock);
+    Slot &wanted = slot(given_);
+    while (!wanted.ready) {
+        if (ended_ && given_ == claimed_) {
+            return nullptr;
         }
+        work_or_wait(lock);
     }
-    wanted.parsed = false;
+    ++given_;
+    wanted.ready = false;
     if (wanted.failure) {
         std::rethrow_exception(wanted.failure);
     }
     return &wanted.block;
 }
 
-void Pipeline::read_ahead(std::size_t blocks) {
-    while (filled_ < given_ + blocks && !splitter_.ended()) {
-        Block &block = slot(filled_).block;
-        block.text = splitter_.next(block.buffer);
-        block.ends_file = splitter_.ended();
-        {
-            const std::lock_guard lock(mutex_);
-            ++filled_;
-        }
-        changed_.notify_one();
-    }
-}
-
 void Pipeline::start_workers() {
     const auto work = [this] {
-        std::unique_lock lock(mutex_);
-        while (!closing_) {
-            if (claimed_ < filled_) {
-                parse_one(lock);
-            } else {
-                changed_.wait(lock);
-            }
+        Lock lock(mutex_);
+        while (!ended_) {
+            work_or_wait(lock);
         }
     };
     const unsigned cpus = std::clamp(std::thread::hardware_concurrency(), 1U, most_workers + 1);
@@ -79,20 +69,36 @@ void Pipeline::start_workers() {
             workers_.emplace_back(work);
         }
     } catch (const std::system_error &) {
-        return; // the caller parses whatever no worker takes
+        return; // the caller does whatever no worker takes
     }
 }
 
-void Pipeline::parse_one(std::unique_lock<std::mutex> &lock) {
-    Slot &claimed = slot(claimed_++);
-    lock.unlock();
-    try {
-        parse(claimed.block);
-    } catch (const std::exception &) {
-        claimed.failure = std::current_exception();
+void Pipeline::work_or_wait(Lock &lock) {
+    if (reading_ || ended_ || claimed_ == released_ + slots_.size()) {
+        changed_.wait(lock);
+        return;
     }
+    Slot &claimed = slot(claimed_++);
+    Block &block = claimed.block;
+    reading_ = true;
+    lock.unlock();
+    keep_failure(claimed.failure, [&] {
+        block.text = splitter_.next(block.buffer);
+        block.ends_file = splitter_.ended();
+        block.bytes_read = text_.bytes_read();
+    });
+
     lock.lock();
-    claimed.parsed = true;
+    reading_ = false;
+    ended_ = ended_ || block.ends_file || claimed.failure;
+    lock.unlock();
+    changed_.notify_all();
+    if (!claimed.failure) {
+        keep_failure(claimed.failure, [&] { parse(block); });
+    }
+
+    lock.lock();
+    claimed.ready = true;
     changed_.notify_all();
 }
 

@@ -52,6 +52,17 @@ public:
     }
 
     Entry &at(std::size_t offset) { return *reinterpret_cast<Entry *>(&bytes_[offset]); }
+
+    // Another CPU has just written the entries, and each must be read to find the next.
+    void prefetch(std::size_t offset) const {
+        constexpr std::size_t line = 64;
+        constexpr std::size_t distance = 16 * line;
+        if (offset + distance + line < size_) {
+            __builtin_prefetch(&bytes_[offset + distance]);
+            __builtin_prefetch(&bytes_[offset + distance + line]);
+        }
+    }
+
     [[nodiscard]] std::size_t size() const { return size_; }
     void truncate(std::size_t size) { size_ = size; }
 

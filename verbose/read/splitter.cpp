@@ -11,7 +11,7 @@ namespace {
 
 // The first block is small, because it is all that is read to put files in order.
 constexpr std::size_t first_block_bytes = 32 << 10;
-constexpr std::size_t block_bytes = 256 << 10;
+constexpr std::size_t block_bytes = 384 << 10;
 
 // Other output may open a comment by chance. One that runs longer than this is taken for text.
 constexpr std::size_t longest_comment = 64 << 10;

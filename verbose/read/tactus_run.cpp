@@ -68,6 +68,7 @@ private:
         for (std::size_t at = records.begin; at < records.end;) {
             Entry &entry = records.store->at(at);
             at += entry.bytes;
+            records.store->prefetch(at);
             const Place place{first_line.file, first_line.line + entry.line};
             if (place.line != emitter_.place().line && initialized_ &&
                 stop_.load(std::memory_order_relaxed)) {
