@@ -15,7 +15,7 @@ constexpr UDATA max_events = J9HOOK_EVENT_NUM_MASK + 1;
 
 UDATA untagged(UDATA tagged_event) { return tagged_event & J9HOOK_EVENT_NUM_MASK; }
 
-// How the loop falls across cache lines is worth a cycle for each listener.
+// Aligned, so that its speed does not depend on where the linker puts it.
 [[gnu::aligned(64)]] void dispatch(J9HookInterface **hook, UDATA tagged_event, void *data) {
     tactus_hook_dispatch(hook, tagged_event, data);
 }

@@ -129,6 +129,17 @@ private:
         return visit_.has_value();
     }
 
+    // A condition on a loop's line may name a variable that only its last statement can see.
+    [[nodiscard]] bool may_precede_loop_variable(const Probe &statement) const {
+        bool has_loop = false;
+        const Probe *last = nullptr;
+        for (const Probe *probe : lines_.probes(statement.range().source, statement.range().line)) {
+            has_loop = has_loop || probe->has_tag(Tag::loop);
+            last = probe->has_tag(Tag::statement) ? probe : last;
+        }
+        return has_loop && last != &statement;
+    }
+
     bool is_hit(Armed &breakpoint, const Execution &at) {
         const SourceRange &range = at.probe.range();
         if (breakpoint.is_pending && is_in(breakpoint, range.source)) {
@@ -142,6 +153,9 @@ private:
             return true;
         }
         const Outcome outcome = breakpoint.evaluate_condition(at);
+        if (outcome.exception && may_precede_loop_variable(at.probe)) {
+            return false;
+        }
         if (outcome.exception) {
             say("Error in the condition of breakpoint " + std::to_string(breakpoint.number) + ": " +
                 message_of(outcome.exception));

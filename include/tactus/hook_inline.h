@@ -9,7 +9,7 @@ TACTUS_BEGIN_API
 
 /* A place in the order of delivery. Zeros come before every listener. */
 typedef struct tactus_hook_position {
-    UDATA rank; /* the agent id, or its complement in reverse order */
+    uint64_t rank; /* the agent id, or its complement in reverse order */
     uint64_t arrival;
 } tactus_hook_position;
 
@@ -67,15 +67,17 @@ static inline void tactus_hook_dispatch(J9HookInterface **hook, UDATA taggedEven
     if (TACTUS_UNLIKELY(at == NULL)) {
         return;
     }
-    tactus_hook_position done = {0, 0};
+    /* The last listener's position, as a vector: the loop has time for one load of it, not two. */
+    uint64_t done __attribute__((vector_size(16))) = {0, 0};
     {
         bool is_held __attribute__((cleanup(tactus_hook_vacate))) = true;
         tactus_hook_publish(slot, at);
         uintptr_t stale = __atomic_load_n(&slot->stale, __ATOMIC_ACQUIRE);
         if (!TACTUS_UNLIKELY(stale != 0)) {
+            __asm__ volatile(".p2align 6,,43"); /* keeps the loop within one cache line */
             do {
                 at->function(hook, taggedEventNum, eventData, at->user_data);
-                done = at->position;
+                __builtin_memcpy(&done, &at->position, sizeof(at->position));
                 at = __atomic_load_n(&at->next, __ATOMIC_ACQUIRE);
                 tactus_hook_publish(slot, at);
                 stale = __atomic_load_n(&slot->stale, __ATOMIC_ACQUIRE);
@@ -86,7 +88,8 @@ static inline void tactus_hook_dispatch(J9HookInterface **hook, UDATA taggedEven
             return;
         }
     }
-    tactus_hook_dispatch_after(hook, taggedEventNum, eventData, done);
+    const tactus_hook_position position = {done[0], done[1]};
+    tactus_hook_dispatch_after(hook, taggedEventNum, eventData, position);
 }
 
 TACTUS_END_API

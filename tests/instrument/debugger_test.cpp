@@ -127,6 +127,18 @@ BOOST_AUTO_TEST_CASE(a_line_of_several_statements_stops_once_for_each_pass) {
     BOOST_TEST(conditional.stops() == "12");
 }
 
+BOOST_AUTO_TEST_CASE(a_condition_may_name_the_variable_of_a_loop_on_its_line) {
+    const std::string loop = "(print 0)\n"
+                             "(set i 0) (while (< i 3) (set i (+ i 1)))";
+    Session known("b 2 if (= i 2);c;p i");
+    known.tiny.run(loop);
+    BOOST_TEST(known.replies().ends_with("(= i 2)|Breakpoint 1, main (a.tiny:2)|2"));
+
+    Session mistyped("b 2 if (= j 2);c");
+    mistyped.tiny.run(loop);
+    BOOST_TEST(mistyped.replies().ends_with("no variable j|Breakpoint 1, main (a.tiny:2)"));
+}
+
 BOOST_AUTO_TEST_CASE(a_breakpoint_waits_for_its_file) {
     Session session("b late.tiny:2;c;c");
     session.tiny.run("(print 1)");
