@@ -129,6 +129,7 @@ double measure(const Trial &trial) {
     for (double &result : ns) {
         threads.emplace_back([&] {
             start.arrive_and_wait();
+            raise_for(dispatcher, trial); // warm up: the previous dispatcher's traces slow the next
             result = raise_for(dispatcher, trial);
         });
     }
