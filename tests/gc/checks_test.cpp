@@ -192,7 +192,7 @@ BOOST_AUTO_TEST_CASE(stress_takes_tiny_increments_repeatably) {
         }
         BOOST_TEST(work.size() >= 2000U);
         BOOST_TEST(is_intact_list(*head, 1000));
-        return std::vector(work); // a copy, as teardown may add to it
+        return work;
     };
     BOOST_TEST((work_done(1) == work_done(1)));
     BOOST_TEST((work_done(1) != work_done(2)));

@@ -66,6 +66,7 @@ TestHeap::TestHeap(const Adjust &adjust) {
 }
 
 TestHeap::~TestHeap() {
+    subscriptions_.clear(); // the locals that they use may be gone
     destroy();
     BOOST_TEST(misuses_ == "");
     BOOST_TEST(events.first_violation() == "");

@@ -21,7 +21,6 @@ struct Timed : TestHeap {
         on<MM_MetronomeIncrementEndEvent>(
             [this](const auto &event) { pauses.back().end = event.timestamp; });
     }
-    ~Timed() { destroy(); }
 
     // Allocates at a steady rate of virtual time.
     void play(uint64_t duration_ns, size_t bytes_per_ms) {
