@@ -104,6 +104,29 @@ bool check_written(bool written, const char *file) {
     return written;
 }
 
+bool is_logging(tactus_heap *heap) {
+    tactus_log_status status{};
+    if (tactus_log *log = tactus_runtime_log(heap)) {
+        tactus_log_get_status(log, &status);
+    }
+    return status.running;
+}
+
+// Unlike tactus_collect and tactus_heap_destroy, this puts no long pause in the log.
+void finish_cycle(tactus_mutator *mutator) {
+    constexpr std::uint64_t work_ns = 100'000, rest_us = 400;
+    tactus_heap *heap = tactus_mutator_heap(mutator);
+    const bool rests = is_logging(heap);
+    while (tactus_heap_stats(heap).phase != TACTUS_PHASE_IDLE) {
+        if (rests) {
+            tactus_leave(mutator);
+            usleep(rest_us);
+            tactus_enter(mutator);
+        }
+        tactus_work_until(mutator, tactus_now(heap) + work_ns);
+    }
+}
+
 class Tools {
 public:
     Tools(const Options &options, Interpreter &interpreter, tactus_heap *heap)
@@ -133,7 +156,10 @@ public:
         written &= write(line_map, [&](std::ostream &out) { line_map_.write(out); });
         written &= write(dump_tree, [&](std::ostream &out) { probes_.dump_trees(out); });
         written &= write(alloc_profile, [&](std::ostream &out) {
-            tactus_collect(mutator_); // so that "live" is what the globals still reach
+            // After a whole new cycle, "live" is what the globals still reach.
+            finish_cycle(mutator_);
+            tactus_start_cycle(mutator_);
+            finish_cycle(mutator_);
             profile_.write_folded(out);
         });
         return written;
@@ -163,21 +189,6 @@ private:
         std::cin, std::cout,
         [this] { std::exit(write_reports() ? exit_success : exit_output_error); }};
 };
-
-// Destroying a heap finishes its cycle in one long pause, which would spoil the figures of a log.
-void wait_out_logged_cycle(tactus_heap *heap, tactus_mutator *mutator) {
-    constexpr std::uint64_t work_ns = 100'000, rest_us = 400;
-    tactus_log_status status{};
-    if (tactus_log *log = tactus_runtime_log(heap)) {
-        tactus_log_get_status(log, &status);
-    }
-    while (status.running && tactus_heap_stats(heap).phase != TACTUS_PHASE_IDLE) {
-        tactus_leave(mutator);
-        usleep(rest_us);
-        tactus_enter(mutator);
-        tactus_work_until(mutator, tactus_now(heap) + work_ns);
-    }
-}
 
 ExitCode run(const Options &options) {
     for (const char *file : options.reports) {
@@ -209,7 +220,7 @@ ExitCode run(const Options &options) {
     if (tools) {
         written &= tools->write_reports();
     }
-    wait_out_logged_cycle(heap.get(), interpreter.heap().mutator());
+    finish_cycle(interpreter.heap().mutator());
     return code == exit_success && !written ? exit_output_error : code;
 }
 

@@ -147,7 +147,7 @@ BOOST_AUTO_TEST_CASE(short_lived_classes_are_unloaded_and_counted_once) {
           sum = sum + Short(i).get();
         }
         print sum;)",
-                                // A profile ends with a full collection.
+                                // A profile ends with a whole cycle.
                                 "-Xmx16m -Xverbosegclog:gc.xml --alloc-profile profile");
     BOOST_TEST(outcome.err == "");
     BOOST_TEST(outcome.out == "19999900000\n");
@@ -278,19 +278,20 @@ BOOST_AUTO_TEST_CASE(all_eleven_runtime_probes_fire, *needs_tracing()) {
                                    "try(Oops().raise, ignore);\n"
                                    "-nil;\n");
     const std::string folder = fs::canonical(path()).string() + "/";
-    std::string hits = trace_probes({{"request__startup", "sss"},
-                                     {"request__shutdown", "sss"},
-                                     {"compile__file__entry", "ss"},
-                                     {"compile__file__return", "ss"},
-                                     {"execute__entry", "sd"},
-                                     {"execute__return", "sd"},
-                                     {"function__entry", "ssdss"},
-                                     {"function__return", "ssdss"},
-                                     {"exception__thrown", "s"},
-                                     {"exception__caught", "s"},
-                                     {"error", "ssd"}},
-                                    lox() + " " + shell_word(folder + "main.lox"))
-                           .hits;
+    const Trace trace = trace_probes({{"request__startup", "sss"},
+                                      {"request__shutdown", "sss"},
+                                      {"compile__file__entry", "ss"},
+                                      {"compile__file__return", "ss"},
+                                      {"execute__entry", "sd"},
+                                      {"execute__return", "sd"},
+                                      {"function__entry", "ssdss"},
+                                      {"function__return", "ssdss"},
+                                      {"exception__thrown", "s"},
+                                      {"exception__caught", "s"},
+                                      {"error", "ssd"}},
+                                     lox() + " " + shell_word(folder + "main.lox"));
+    BOOST_TEST_INFO(trace.gdb.out << trace.gdb.err);
+    std::string hits = trace.hits;
     while (contains(hits, folder)) {
         hits.replace(hits.find(folder), folder.size(), "/");
     }
