@@ -9,6 +9,7 @@
 #include <getopt.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -127,6 +128,17 @@ void finish_cycle(tactus_mutator *mutator) {
     }
 }
 
+// Samples grow rarer as they add up: a short run gets enough, and a long one is not slowed.
+Subscription sample_allocations(tactus_heap *heap) {
+    static constexpr std::size_t densest = instrument::AllocationProfile::suggested_sample_bytes;
+    tactus_heap_sample_allocations(heap, densest);
+    return subscribe<tactus_allocation_sample_event>(
+        tactus_heap_hooks(heap), [heap, allocated = std::size_t{0}](const auto &sample) mutable {
+            allocated += sample.weight;
+            tactus_heap_sample_allocations(heap, std::clamp(allocated / 256, densest, 8 * densest));
+        });
+}
+
 class Tools {
 public:
     Tools(const Options &options, Interpreter &interpreter, tactus_heap *heap)
@@ -140,7 +152,7 @@ public:
         }
         if (options.reports[alloc_profile] != nullptr) {
             profile_.install(probes_.instrumenter());
-            tactus_heap_sample_allocations(heap, profile_.suggested_sample_bytes);
+            sampling_ = sample_allocations(heap);
         }
         if (options.debug) {
             debugger_.install(probes_.instrumenter());
@@ -185,6 +197,7 @@ private:
     instrument::Coverage coverage_;
     instrument::LineMap line_map_;
     instrument::AllocationProfile profile_;
+    Subscription sampling_;
     instrument::Debugger debugger_{
         std::cin, std::cout,
         [this] { std::exit(write_reports() ? exit_success : exit_output_error); }};

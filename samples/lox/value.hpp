@@ -113,9 +113,9 @@ struct Table {
 
     Entry *entries() { return trailing<Entry>(this); }
 
-    // The key's entry, or the free one where it belongs.
+    // The key's entry, or the free one where it belongs. Growing steps leave a crowd quickly.
     Entry &entry(const Symbol *key) {
-        for (std::uint32_t index = key->hash;; ++index) {
+        for (std::uint32_t index = key->hash, step = 1;; index += step++) {
             Entry &entry = entries()[index & (capacity - 1)];
             if (entry.key == key || entry.key == nullptr) {
                 return entry;
