@@ -32,6 +32,8 @@ if(TARGET tactus-lox)
   target_compile_definitions(bench_lox_plain PUBLIC LOX_WITHOUT_INSTRUMENTATION)
   tactus_add_program(tactus-bench-lox-plain SOURCES lox_host.cpp LINKS bench_lox_plain tactus_runtime)
   tactus_add_program(tactus-bench-lox-disposed SOURCES lox_host.cpp LINKS lox tactus_runtime)
+  # The same sources again, which linters need not see twice.
+  set_target_properties(bench_lox_plain tactus-bench-lox-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_sources(tactus-bench PRIVATE lox.cpp)
   target_compile_definitions(tactus-bench PRIVATE LOX_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/lox_scripts")
   add_dependencies(tactus-bench tactus-lox tactus-bench-lox-plain tactus-bench-lox-disposed)
