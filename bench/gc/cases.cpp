@@ -28,6 +28,7 @@ const Names peers{"boehm", "boehm-incremental", "glibc", "mimalloc"};
 const Names interfaces{"tactus-cpp", "tactus-trace", "tactus-tagged", "tactus-conservative",
                        "tactus-shared"};
 const Names noise_floor{"none"};
+const Names time_floor{"free-lists"};
 
 const Names any_tactus = tactus + Names{"tactus-shared"} + noise_floor;
 const Names any_allocator = any_tactus + peers;
@@ -40,9 +41,9 @@ struct Workload {
 };
 
 const Workload workloads[] = {
-    {"trees", "standard", run_trees, any_interface},
-    {"window", "standard", run_window, any_interface},
-    {"cache", "standard", run_cache, any_interface},
+    {"trees", "standard", run_trees, any_interface + time_floor},
+    {"window", "standard", run_window, any_interface + time_floor},
+    {"cache", "standard", run_cache, any_interface + time_floor},
     {"trees-2", "threads", [](Trial &trial) { run_shared_trees(trial, 2); }, any_interface},
     {"trees-8", "threads", [](Trial &trial) { run_shared_trees(trial, 8); }, any_interface},
     {"splay", "untuned", run_splay, any_allocator},

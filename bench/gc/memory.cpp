@@ -1,6 +1,7 @@
 #include "bench/gc/memory.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 namespace tactus::bench {
 
@@ -35,6 +36,17 @@ void Malloc::open(Trial &trial, size_t) {
     load(malloc_, "mi_malloc");
     load(calloc_, "mi_calloc");
     load(free_, "mi_free");
+}
+
+void *FreeLists::more_cells(size_t bytes) {
+    constexpr size_t huge_page = size_t{2} << 20;
+    auto *cells = construct<char>(std::aligned_alloc(huge_page, huge_page));
+    madvise(cells, huge_page, MADV_HUGEPAGE);
+    void *list = nullptr;
+    for (size_t index = huge_page / bytes; index-- > 0; list = cells + index * bytes) {
+        std::memcpy(cells + index * bytes, &list, sizeof list);
+    }
+    return list;
 }
 
 } // namespace tactus::bench

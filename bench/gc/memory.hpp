@@ -4,9 +4,10 @@
 //   Slot<T>                     a field that points at a T
 //   Roots<N>, hold(i, object)   keeps up to N objects alive to the end of a scope
 //   declare<Classes...>()       once, before allocating
-//   make<T>(fields...)          give every field; or none, for a class without slots, to leave it
-//   raw make_slots<T>(n), make_bytes(n), store(slot, value) frees, free(object)         for
-//   allocators that do not collect poll(), block(call), idle_until(deadline)
+//   make<T>(fields...)          give every field, or none to leave a class without slots raw
+//   make_slots<T>(n), make_bytes(n), store(slot, value)
+//   frees, free(object)         for allocators that do not collect
+//   poll(), block(call), idle_until(deadline)
 #pragma once
 
 #include "bench/gc/tactus_memory.hpp"
@@ -14,6 +15,8 @@
 #define GC_THREADS
 #define GC_NO_THREAD_REDIRECTS
 #include <gc/gc.h>
+
+#include <cstring>
 
 namespace tactus::bench {
 
@@ -127,6 +130,35 @@ private:
     static inline void (*free_)(void *) = std::free;
 };
 
+// The floor: an inline free list for each class and no collector, so the time is the program's own.
+class FreeLists : public Malloc {
+public:
+    static void open(Trial &, size_t) {}
+    using Malloc::Malloc;
+
+    template <class T, class... Arguments>
+    BENCH_INLINE T *make(Arguments... arguments) {
+        void *cell = free_cells_<T>;
+        if (cell == nullptr) [[unlikely]] {
+            cell = more_cells(sizeof(T));
+        }
+        std::memcpy(&free_cells_<T>, cell, sizeof(void *));
+        return construct<T>(cell, arguments...);
+    }
+
+    template <class T>
+    BENCH_INLINE void free(T *object) {
+        std::memcpy(static_cast<void *>(object), &free_cells_<T>, sizeof(void *));
+        free_cells_<T> = object;
+    }
+
+private:
+    static void *more_cells(size_t bytes); // a list of them, in a huge page
+
+    template <class T>
+    static inline void *free_cells_ = nullptr;
+};
+
 // One mutator of a workload: a Memory that also reads the clock.
 template <class Memory>
 class Worker : public Memory {
@@ -178,6 +210,9 @@ void run_on_collector(Trial &trial, double usual_limit_mib, const auto &workload
         return run(std::type_identity<Malloc>());
     }
     if constexpr (every_interface) {
+        if (name == "free-lists") {
+            return run(std::type_identity<FreeLists>());
+        }
         if (name == "tactus-cpp") {
             return run(std::type_identity<TactusCpp>());
         }

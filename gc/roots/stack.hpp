@@ -51,12 +51,16 @@ public:
             const uintptr_t word = at.native_word < innermost_.size()
                                        ? innermost_[at.native_word]
                                        : os::peek(&in_use_[at.native_word - innermost_.size()]);
-            for (const void *address :
-                 {reinterpret_cast<const void *>(word), untag(tagging, word)}) {
+            const auto visit_if_object = [&](const void *address) {
                 if (const Offset object =
                         space.contains(address) ? space.find_object(address) : 0) {
                     visit(space.base() + object, Precision::conservative);
                 }
+            };
+            const auto *plain = reinterpret_cast<const void *>(word);
+            visit_if_object(plain);
+            if (const void *tagged = untag(tagging, word); tagged != plain) {
+                visit_if_object(tagged);
             }
         }
         return done;
