@@ -26,7 +26,8 @@ int main(void) {
     }
     tactus_mutator *mutator = tactus_attach(heap, "main");
     const size_t next = offsetof(Node, next);
-    const tactus_type_spec spec = {.name = "Node", .size = sizeof(Node), .layout = {&next, 1}};
+    const tactus_type_spec spec = {
+        .name = "Node", .size = sizeof(Node), .layout = {.plain = &next, .plain_count = 1}};
     tactus_type *type = tactus_type_create(mutator, &spec, NULL);
 
     Node *list = NULL;
