@@ -326,6 +326,17 @@ BOOST_AUTO_TEST_CASE(windows_line_ends_and_other_output_change_nothing) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(records_are_found_wherever_a_slice_of_xml_ends) {
+    const std::string text = version_1();
+    const std::size_t pauses = Replayed(text).pauses().size();
+    const std::size_t at = text.find("<?tactus I", text.find("<?tactus R"));
+    constexpr std::size_t slice = 16 << 10;
+    for (std::size_t noise = slice - 12; noise < slice + 12; ++noise) {
+        const Replayed log(std::string(text).insert(at, noise, '.'));
+        BOOST_TEST(log.pauses().size() == pauses, noise);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_lost_line_never_makes_a_false_pause) {
     const std::string text = version_1();
     const Durations all = Replayed(text).pauses();

@@ -65,7 +65,9 @@ Shape shape_below(pugi::xml_node parent, int depth) {
         if (depth >= TACTUS_REPLAY_MAX_DEPTH) {
             return Shape::too_deep;
         }
-        if (is_never_nested(node.name())) {
+        const std::string_view name = node.name();
+        if (name == "gc-op" ? std::string_view(parent.name()) != "concurrent-end"
+                            : is_never_nested(name)) {
             return Shape::malformed;
         }
         if (const Shape shape = shape_below(node, depth + 1); shape != Shape::sound) {
@@ -145,11 +147,10 @@ private:
     }
 
     std::size_t parse_slice(std::size_t start) {
-        const std::string_view reach = text_.substr(start, slice_bytes);
-        std::size_t end = start + find_records(reach);
-        if (end == start + slice_bytes) {
-            end = next_boundary(text_, end);
-        }
+        const std::size_t size =
+            find_records(text_.substr(start, slice_bytes + format::records_open.size()));
+        const std::size_t end =
+            size < slice_bytes ? start + size : next_boundary(text_, start + slice_bytes);
         const std::string_view slice = text_.substr(start, end - start);
         if (parse_stanzas(slice, start) != Shape::sound) {
             for (std::size_t at = start, next = 0; at < end; at = next) {
@@ -198,7 +199,7 @@ private:
     static bool is_harmless(pugi::xml_node unknown) {
         const std::string_view name = unknown.name();
         const std::string_view value = unknown.value();
-        return name != "verbosegc" && name != "tactus-format" && value.find('<') == nowhere &&
+        return name != "verbosegc" && !name.starts_with("tactus") && value.find('<') == nowhere &&
                find_remnant(value) == nowhere;
     }
 

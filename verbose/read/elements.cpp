@@ -151,6 +151,7 @@ constexpr Element elements[] = {
     {"non-monotonic-time", true,
      [](Attributes element) -> Detail { return ClockError{element.text("timerDescription")}; }},
     {"initialized", true, read_settings},
+    {"heap-resize", false, plain<Other>},
     {"event", false, read_warnings_in},
     {"warning", false, read_warning},
 };
