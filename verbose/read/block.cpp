@@ -231,7 +231,7 @@ private:
         const std::string label = as_tag(name);
         const std::size_t size = stanza_size(piece);
         const std::string_view stanza = piece.substr(0, size);
-        if (size == nowhere || size > TACTUS_REPLAY_MAX_STANZA_BYTES) {
+        if (size > TACTUS_REPLAY_MAX_STANZA_BYTES) { // or it has no end
             salvage_settings(stanza, start);
             report_unclosed(start, start + stanza.size(), label);
         } else if (name == "?tactus") {
