@@ -278,7 +278,8 @@ BOOST_AUTO_TEST_CASE(no_field_is_left_out_of_a_record) {
         words += letter == 'A' ? 1 : 0; // the list is two words
         BOOST_TEST(words * sizeof(UDATA) == sizeof payload, "record " << letter);
     };
-#define TACTUS_CHECK(letter, constant, Payload, fields) check(letter, Payload{});
+#define TACTUS_CHECK(letter, constant, Payload, fields)                                            \
+    check(letter, std::type_identity_t<Payload>{});
     TACTUS_RECORDS(TACTUS_CHECK)
 #undef TACTUS_CHECK
 }

@@ -72,6 +72,11 @@ void enlist(tactus_log *log) {
     logs.all->push_back(log);
 }
 
+template <class Payload>
+void take(UDATA event, const void *payload, void *log) {
+    static_cast<tactus_log *>(log)->take(event, *static_cast<const Payload *>(payload));
+}
+
 bool refuse(tactus_error *error, const char *why) {
     if (error != nullptr) {
         std::snprintf(error->message, sizeof error->message, "%s", why);
@@ -142,9 +147,9 @@ void tactus_log_get_status(tactus_log *log, tactus_log_status *status) { log->de
 
 #define TACTUS_HANDLER(constant, Payload, Name, name)                                              \
     void verboseHandler##Name(J9HookInterface **, UDATA, void *eventData, void *userData) {        \
-        static_cast<tactus_log *>(userData)->take(constant, *static_cast<Payload *>(eventData));   \
+        take<Payload>(constant, eventData, userData);                                              \
     }
-TACTUS_GC_EVENTS(TACTUS_HANDLER) // NOLINT(bugprone-macro-parentheses): Payload is a type
+TACTUS_GC_EVENTS(TACTUS_HANDLER)
 #undef TACTUS_HANDLER
 
 void tactus_log_event(J9HookInterface ** /*hook*/, UDATA eventNum, void *eventData,
