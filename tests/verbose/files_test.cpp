@@ -150,7 +150,7 @@ BOOST_AUTO_TEST_CASE(the_log_does_not_become_a_closed_stream) {
                    close(STDOUT_FILENO);
                    Source source;
                    source.start(file);
-                   dprintf(STDOUT_FILENO, "stray");
+                   [[maybe_unused]] const ssize_t refused = write(STDOUT_FILENO, "stray", 5);
                }));
     BOOST_TEST(read_file(file).starts_with("<?xml"));
 }
