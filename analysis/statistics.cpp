@@ -47,6 +47,9 @@ Figures Statistics::figures() const {
     if (run_ != nullptr) {
         add_run(figures, *run_);
     }
+    if (lacks_allocation_) {
+        figures.allocated.reset();
+    }
     if (figures.pauses == 0) {
         figures.stopping = figures.longest_stop = 0;
     } else if (figures.heartbeats == 0) {
@@ -64,11 +67,13 @@ Figures Statistics::figures() const {
 
 void Statistics::on_run_start(const Run &run) {
     run_ = &run;
+    pauses_before_run_ = totals_.pauses;
     mmu_.start_run();
 }
 
 void Statistics::on_run_end(const Run &run) {
     add_run(totals_, run);
+    lacks_allocation_ |= !run.allocated && totals_.pauses > pauses_before_run_;
     totals_.policy = policy_ = std::string(totals_.policy);
     run_ = nullptr;
 }

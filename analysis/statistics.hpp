@@ -59,6 +59,8 @@ private:
     Figures totals_;
     std::string policy_;
     const Run *run_ = nullptr; // not yet in the totals
+    std::uint64_t pauses_before_run_ = 0;
+    bool lacks_allocation_ = false; // one run that does not tell makes the sum unknown
     Histogram durations_;
     Mmu mmu_{{summary_windows.begin(), summary_windows.end()}};
 };

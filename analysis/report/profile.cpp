@@ -37,6 +37,19 @@ bool add_stack(std::string_view text, std::map<std::string, Profile::Line> &line
     return true;
 }
 
+// A carriage return ends a stack too.
+bool add_stacks(std::string_view text, std::map<std::string, Profile::Line> &lines) {
+    while (!text.empty()) {
+        const std::size_t end = std::min(text.find('\r'), text.size() - 1) + 1;
+        if (const std::string_view stack = trim(text.substr(0, end));
+            !stack.empty() && !add_stack(stack, lines)) {
+            return false;
+        }
+        text.remove_prefix(end);
+    }
+    return true;
+}
+
 } // namespace
 
 Profile read_profile(const std::string &path) {
@@ -44,7 +57,7 @@ Profile read_profile(const std::string &path) {
     std::map<std::string, Profile::Line> by_frame;
     std::string text;
     for (std::uint64_t number = 1; std::getline(file, text); ++number) {
-        if (!trim(text).empty() && !add_stack(trim(text), by_frame)) {
+        if (!add_stacks(text, by_frame)) {
             throw std::runtime_error(path + ":" + std::to_string(number) +
                                      ": not a folded stack in UTF-8, such as "
                                      "\"live;main (a.lox:3);make (a.lox:10) 4096\"");

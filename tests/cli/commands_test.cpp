@@ -93,6 +93,7 @@ BOOST_FIXTURE_TEST_CASE(commands_answer_with_the_right_code_and_words, Logs) {
         {"summary --json heartbeats.xml", 0, R"("p50_ms":null)"},
         {"summary --json cut.xml", 0, R"("problems":[{"file":"cut.xml")", "cut.xml:"},
         {"summary --json gencon.xml tactus.xml", 0, R"("count":410)"},
+        {"summary --json gencon.xml heartbeats.xml", 0, R"("allocated_bytes":null)"},
 
         {"summary --json gencon.xml --from 2.5s --to 5.5s", 0, R"("count":3,"total_ms":12.0)"},
         {"summary --json gencon.xml --from 2.5s --to 5.5s", 0, R"("elapsed_ms":3000.0,"cycles":3)"},

@@ -52,7 +52,7 @@ BOOST_FIXTURE_TEST_CASE(the_verdict_comes_first_and_the_worst_pause_has_its_plac
 
 BOOST_FIXTURE_TEST_CASE(a_profile_is_totalled_by_its_innermost_lines, Workspace) {
     write("gc.xml", planted::Log().collect().finished());
-    std::string stacks = "\uFEFFallocated;main (a.lox:3);make (a.lox:10) 2097152\r\n"
+    std::string stacks = "\uFEFFallocated;main (a.lox:3);make (a.lox:10) 2097152\r"
                          "allocated;other (a.lox:4);make (a.lox:10) 1048576\r\n\r\n"
                          "live;main (a.lox:3);make (a.lox:10) 4096\r\n"
                          "allocated;<script> (b/a.lox:1) 10\nlive;<script> (b/a.lox:1) 10";
