@@ -141,7 +141,8 @@ Verdict TargetJudge::judge_pauses() const {
     }
     Verdict verdict{
         Verdict::Outcome::held, fmt::format("Pauses of {}", say_duration(quantum_)),
-        fmt::format("The longest of {} took {}.", say_number(pauses), say_duration(longest_))};
+        fmt::format("The collector took {} of its own accord, and the longest lasted {}.",
+                    say_number(pauses), say_duration(longest_))};
     if (pauses == 0) {
         verdict.evidence = "The collector took none of its own accord.";
     } else if (overruns > 0) {

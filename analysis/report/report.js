@@ -69,7 +69,7 @@ function sayMoment(time, step) {
   const fixed = Number(time.toFixed(decimals));
   const minutes = String(Math.floor(fixed / 60) % 60).padStart(2, '0');
   const seconds = (100 + fixed % 60).toFixed(decimals).slice(1);
-  return `${Math.floor(fixed / 3600)}:${minutes}:${seconds}`;
+  return `+${Math.floor(fixed / 3600)}:${minutes}:${seconds}`;
 }
 
 /** @param {number} bytes */
