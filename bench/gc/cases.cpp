@@ -122,7 +122,7 @@ private:
 } // namespace
 
 Selection every_choice() {
-    Selection all{{"all"}, {}, any_interface, {}};
+    Selection all{{"all"}, {}, any_interface + time_floor, {}};
     for (const Group &group : groups) {
         all.groups.push_back(group.name);
         all.machines = all.machines + group.machines;

@@ -42,7 +42,7 @@ Reservation::Reservation(size_t bytes, size_t alignment)
 Reservation::~Reservation() { munmap(mapping_, mapped_bytes_); }
 
 // MADV_POPULATE_WRITE would hold the process's mapping lock throughout, and so stall every mmap.
-[[gnu::no_sanitize("address", "thread")]] void touch_pages(void *start, size_t bytes) {
+__attribute__((no_sanitize("address", "thread"))) void touch_pages(void *start, size_t bytes) {
     auto *memory = static_cast<volatile char *>(start);
     const size_t page = page_bytes();
     for (size_t offset = 0; offset < bytes; offset += page) {

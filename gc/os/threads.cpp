@@ -80,7 +80,7 @@ std::span<const uintptr_t> own_stack() {
     return {static_cast<const uintptr_t *>(low), bytes / sizeof(uintptr_t)};
 }
 
-[[gnu::noinline, gnu::no_sanitize("address", "thread")]] uintptr_t peek(const uintptr_t *word) {
+__attribute__((noinline, no_sanitize("address", "thread"))) uintptr_t peek(const uintptr_t *word) {
     return *static_cast<const volatile uintptr_t *>(word);
 }
 

@@ -137,6 +137,14 @@ double Pacer::usable_bytes() const {
     return std::max(ceiling(), real(std::min(load_.committed, sizes_.limit) + load_.external));
 }
 
+// While the background thread is still faulting pages in, an early cycle costs the mutators less
+// than outrunning it would.
+double Pacer::ready_bytes() const {
+    const bool can_free_much = load_.has_background && survival_ < 0.5;
+    const double ready = std::max(real(load_.committed + load_.external), retained_ * 1.25);
+    return can_free_much ? std::max({ready, least_ceiling_room, real(sizes_.floor)}) : ceiling();
+}
+
 // The bytes that would be allocated during a cycle that keeps to its plan.
 double Pacer::runway() const {
     const double share = cruising_share();
@@ -168,7 +176,7 @@ size_t Pacer::bytes_until_cycle() const {
     }
     // However slow the mutators have been, they may speed up. However fast, a cycle that starts
     // with no garbage to find is wasted.
-    const double end = less_reserve(real(goal()));
+    const double end = less_reserve(std::min(real(goal()), ready_bytes()));
     const double room = std::max(end - retained_, 0.0);
     return bytes(end - std::clamp(runway(), room / 8, room * 3 / 4) - occupied);
 }

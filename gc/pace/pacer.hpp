@@ -78,6 +78,7 @@ private:
     [[nodiscard]] double usable_bytes() const;
     [[nodiscard]] double less_reserve(double size) const;
     [[nodiscard]] double expected_finishing_ns() const;
+    [[nodiscard]] double ready_bytes() const;
     [[nodiscard]] double runway() const;
     [[nodiscard]] double increment_speed() const;
     [[nodiscard]] double background_speed() const;

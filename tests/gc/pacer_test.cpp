@@ -43,6 +43,7 @@ public:
         for (; now_ < seconds * 1e9; now_ += step_ns) {
             pacer_.observe({.now_ns = static_cast<uint64_t>(now_),
                             .occupied = static_cast<size_t>(occupied_),
+                            .committed = pacer_.bytes_to_commit(),
                             .allocated = static_cast<uint64_t>(allocated_),
                             .increment_work = static_cast<uint64_t>(increment_work_),
                             .background_work = static_cast<uint64_t>(background_work_),
