@@ -39,7 +39,7 @@ struct Figures {
     }
 };
 
-class Statistics final : public Observer {
+class Statistics : public Observer {
 public:
     [[nodiscard]] Figures figures() const;
     [[nodiscard]] const Histogram &durations() const { return durations_; }

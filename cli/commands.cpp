@@ -66,13 +66,12 @@ ExitCode report(const Arguments &arguments) {
 
 ExitCode check(const Arguments &arguments) {
     Reading reading;
-    Statistics statistics;
     LimitChecker checker(arguments.limits);
-    reading.read(arguments.logs, arguments.range, {&statistics, &checker});
-    const std::vector<LimitResult> results = checker.results(statistics);
+    reading.read(arguments.logs, arguments.range, {&checker});
+    const std::vector<LimitResult> results = checker.results();
     print(check_text(results, style_for(stdout)));
-    if (!statistics.figures().finished) {
-        complain("the log is unfinished, so this covers only what was written");
+    for (const std::string &note : checker.notes()) {
+        complain(note);
     }
 
     Verdict::Outcome worst = Verdict::Outcome::held;

@@ -81,9 +81,17 @@ std::vector<std::string> LimitChecker::Breaches::lines() const {
 
 LimitChecker::LimitChecker(Limits limits) : limits_(std::move(limits)), mmu_(windows_of(limits_)) {}
 
-void LimitChecker::on_run_start(const Run &) { mmu_.start_run(); }
+void LimitChecker::on_run_start(const Run &run) {
+    Statistics::on_run_start(run);
+    mmu_.start_run();
+}
 
 void LimitChecker::on_pause(const Pause &pause) {
+    if (pause.cause == Cause::shutdown) {
+        at_shutdown_.add(pause.duration, pause.place);
+        return;
+    }
+    Statistics::on_pause(pause);
     all_pauses_.add(pause.duration, pause.place);
     mmu_.add(pause);
     if (pause.duration > limits_.max_pause.value_or(forever)) {
@@ -98,6 +106,7 @@ void LimitChecker::on_pause(const Pause &pause) {
 }
 
 void LimitChecker::on_heartbeat(const Heartbeat &heartbeat) {
+    Statistics::on_heartbeat(heartbeat);
     all_pauses_.add(heartbeat.longest, heartbeat.place);
     if (heartbeat.longest > limits_.max_pause.value_or(forever)) {
         long_pauses_.add("heartbeat with a quantum", heartbeat.longest, heartbeat.end,
@@ -106,6 +115,7 @@ void LimitChecker::on_heartbeat(const Heartbeat &heartbeat) {
 }
 
 void LimitChecker::on_incident(const Incident &incident) {
+    Statistics::on_incident(incident);
     if (incident.is_out_of_memory()) {
         out_of_memory_.add(name_of(incident.type), std::nullopt, incident.time, incident.place);
     }
@@ -184,8 +194,21 @@ LimitResult LimitChecker::check_none(const char *option, const char *what,
             breaches.lines()};
 }
 
-std::vector<LimitResult> LimitChecker::results(const Statistics &statistics) const {
-    const Figures figures = statistics.figures();
+std::vector<std::string> LimitChecker::notes() const {
+    std::vector<std::string> notes;
+    if (at_shutdown_.count > 0) {
+        notes.push_back(fmt::format(
+            "{}: left out {} at shutdown, of up to {}", say_place(at_shutdown_.place),
+            say_count(at_shutdown_.count, "synchronous GC"), say_duration(at_shutdown_.worst)));
+    }
+    if (!figures().finished) {
+        notes.emplace_back("the log is unfinished, so this covers only what was written");
+    }
+    return notes;
+}
+
+std::vector<LimitResult> LimitChecker::results() const {
+    const Figures figures = Statistics::figures();
     std::vector<LimitResult> results;
     if (limits_.max_pause) {
         results.push_back(check_max_pause(figures));

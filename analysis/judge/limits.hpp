@@ -26,12 +26,16 @@ struct LimitResult {
     std::vector<std::string> breaches; // each with its place
 };
 
-class LimitChecker final : public Observer {
+// Its figures leave out the collection that ends a cycle at shutdown, when no program is waiting.
+class LimitChecker final : public Statistics {
 public:
     explicit LimitChecker(Limits limits);
 
     // One for each limit, once the last run has ended.
-    [[nodiscard]] std::vector<LimitResult> results(const Statistics &statistics) const;
+    [[nodiscard]] std::vector<LimitResult> results() const;
+
+    // What the results do not cover.
+    [[nodiscard]] std::vector<std::string> notes() const;
 
     void on_run_start(const Run &run) override;
     void on_pause(const Pause &pause) override;
@@ -56,7 +60,7 @@ private:
 
     Limits limits_;
     Mmu mmu_;
-    Cases all_pauses_, over_p99_;
+    Cases all_pauses_, over_p99_, at_shutdown_;
     Breaches long_pauses_, sync_gcs_, out_of_memory_;
 };
 

@@ -159,6 +159,19 @@ BOOST_FIXTURE_TEST_CASE(check_finds_synchronous_gcs_and_failed_allocations, Work
     BOOST_TEST(contains(outcome.out, "oom.xml:16: out of memory"));
 }
 
+BOOST_FIXTURE_TEST_CASE(check_leaves_out_the_collection_at_shutdown, Workspace) {
+    write_tactus_log("gc.xml", [](Heap &heap) {
+        heap.healthy_cycle(mebibyte, 10);
+        heap.start_cycle();
+        heap.collect_synchronously(VM_SHUTDOWN, 200 * millisecond);
+        heap.end_cycle();
+    });
+    const support::Outcome outcome = run("tactus check gc.xml --no-sync-gc --max-pause 100us "
+                                         "--max-p99 100us --min-mmu 70%@10ms --max-gc-share 1%");
+    BOOST_TEST(outcome.exit_code == 0, outcome.out);
+    BOOST_TEST(contains(outcome.err, "left out 1 synchronous GC at shutdown, of up to 200 ms"));
+}
+
 BOOST_FIXTURE_TEST_CASE(exports_hold_every_pause, Logs) {
     const std::vector<std::string> rows =
         lines_of(output_of("tactus export --format csv gencon.xml"));
