@@ -14,6 +14,9 @@ tactus_add_test(gc LINKS gc_fixture gc_model tactus SOURCES
 
 tactus_add_test(gc_threads THREADED LINKS gc_fixture gc_model tactus SOURCES
   model_test.cpp threads_test.cpp)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(test_gc_threads PRIVATE TACTUS_EMULATED)
+endif()
 
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   tactus_add_test(gc_long_list LINKS gc_fixture gc_model tactus SOURCES long_list_test.cpp)

@@ -60,13 +60,13 @@ bool holds_in_a_child(const std::function<bool()> &check) {
     return exit_code_of([&] { return check() ? 0 : 1; }) == 0;
 }
 
-#ifdef __SANITIZE_THREAD__
+#if defined(__SANITIZE_THREAD__) || defined(TACTUS_EMULATED)
 constexpr bool can_fork = false;
 #else
 constexpr bool can_fork = true;
 #endif
 
-auto needs_fork() { return only_if(can_fork, "TSan cannot follow a threaded fork"); }
+auto needs_fork() { return only_if(can_fork, "TSan and qemu cannot follow a threaded fork"); }
 
 } // namespace
 
