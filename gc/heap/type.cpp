@@ -50,16 +50,15 @@ Type::Type(const tactus_type_spec &spec)
         inline_lengths = (TACTUS_INLINE_CELL - header_bytes - size) / element_size + 1;
     }
 
-    const auto fits_mask = [](const Slot &slot) {
-        return slot.kind == TACTUS_SLOT_PLAIN && slot.offset / word_bytes < 64;
-    };
+    const auto fits_mask = [](const Slot &slot) { return slot.offset / word_bytes < 64; };
     if (trace != nullptr) {
         shape = Shape::callback;
-    } else if (loader == nullptr && element_slots.empty() &&
-               std::all_of(slots.begin(), slots.end(), fits_mask)) {
+    } else if (element_slots.empty() && std::all_of(slots.begin(), slots.end(), fits_mask)) {
         shape = Shape::simple;
         for (const Slot &slot : slots) {
-            plain_words |= uint64_t{1} << (slot.offset / word_bytes);
+            const uint64_t bit = uint64_t{1} << (slot.offset / word_bytes);
+            slot_words |= bit;
+            tagged_words |= slot.kind == TACTUS_SLOT_TAGGED ? bit : 0;
         }
     }
 }

@@ -26,7 +26,7 @@ namespace tactus::gc {
 
 // How the marker finds an instance's references.
 enum class Shape : uint8_t {
-    simple, // `plain_words` says it all
+    simple, // the two masks say it all
     layout,
     callback,
     reference,
@@ -46,7 +46,8 @@ struct Type : tactus_type {
 
     Shape shape = Shape::layout;
     bool uninitialized;
-    uint64_t plain_words = 0; // bit n: word n is a plain slot
+    uint64_t slot_words = 0;   // bit n: word n is a slot
+    uint64_t tagged_words = 0; // those of them that are tagged
     tactus_loader *loader;
     tactus_trace_fn trace;
     void (*destroy)(void *object, void *data);

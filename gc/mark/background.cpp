@@ -22,11 +22,17 @@ constexpr size_t least_lead_bytes = 8 * MiB;
 // Small heaps stay in small pages, and start no thread for it.
 constexpr size_t least_commit_target = 4 * huge_page_bytes;
 
-// A thread that waits for a CPU this much of the time is also taking turns from someone. It rests,
-// twice as long each time.
-constexpr uint64_t judged_ns = 30'000'000;
+// If a marker and the mutator that woke it wait for a CPU this much of the time, there is none to
+// spare. It rests, twice as long each time.
+constexpr uint64_t judged_ns = 15'000'000;
 constexpr uint64_t most_lost_percent = 30;
-constexpr uint64_t least_rest_ns = 50'000'000, most_rest_ns = 5'000'000'000;
+constexpr uint64_t useless_ns = 200'000'000;
+constexpr uint64_t least_rest_ns = 500'000'000, most_rest_ns = 5'000'000'000;
+
+bool is_ahead(const std::atomic<uint64_t> &time) {
+    const uint64_t ns = time.load();
+    return ns != 0 && os::monotonic_ns() < ns;
+}
 
 } // namespace
 
@@ -52,10 +58,8 @@ void Background::stop() {
     stopping_ = false;
 }
 
-bool Background::is_useful() const {
-    const uint64_t resting_until = resting_until_ns_.load();
-    return !workers_.empty() && (resting_until == 0 || os::monotonic_ns() >= resting_until);
-}
+bool Background::is_resting() const { return workers_.empty() || is_ahead(resting_until_ns_); }
+bool Background::is_useful() const { return !is_resting() && !is_ahead(useless_until_ns_); }
 
 bool Background::exclude() {
     may_mark_ = false;
@@ -63,7 +67,7 @@ bool Background::exclude() {
 }
 
 bool Background::can_mark() const {
-    return may_mark_.load() && tracing_.pool.has(Audience::anyone);
+    return may_mark_.load() && tracing_.pool.has(Audience::anyone) && !is_ahead(useless_until_ns_);
 }
 
 bool Background::can_prefault() const {
@@ -72,9 +76,10 @@ bool Background::can_prefault() const {
 }
 
 void Background::wake_if_needed() {
-    if (awake_.load() == workers_.size() || !(can_mark() || can_prefault()) || !is_useful()) {
+    if (awake_.load() == workers_.size() || !(can_mark() || can_prefault()) || is_resting()) {
         return;
     }
+    waker_ = os::own_thread_id();
     const auto body = [](void *worker) -> void * {
         static_cast<Worker *>(worker)->owner.serve(*static_cast<Worker *>(worker));
         return nullptr;
@@ -100,7 +105,7 @@ void Background::serve(Worker &worker) {
             return;
         }
         uint64_t last_work = os::monotonic_ns();
-        while (!stopping_.load() && is_useful()) {
+        while (!stopping_.load() && !is_resting()) {
             if (work_once(worker)) {
                 last_work = os::monotonic_ns();
             } else if (!may_mark_.load() || os::monotonic_ns() - last_work > lingering_ns) {
@@ -126,22 +131,22 @@ bool Background::work_once(Worker &worker) {
             commit_target_ = 0;
         }
         worker.next_prefault_ns = 2 * os::monotonic_ns() - start;
-        return true;
+    } else {
+        worker.unjudged_work += mark(worker.marker);
+        busy_ns_ += os::monotonic_ns() - start;
     }
-    // Only marking is judged: under a hypervisor a page fault looks like lost time too.
-    const uint64_t cpu_start = os::thread_cpu_ns();
-    mark(worker.marker);
-    const uint64_t took = os::monotonic_ns() - start;
-    busy_ns_ += took;
-    judge_contention(worker, took, os::thread_cpu_ns() - cpu_start);
+    worker.unjudged_ns += os::monotonic_ns() - start;
+    if (worker.unjudged_ns >= judged_ns) {
+        judge(worker);
+    }
     return true;
 }
 
-void Background::mark(Marker &marker) {
+size_t Background::mark(Marker &marker) {
+    size_t total = 0;
     ++marking_;
     if (may_mark_.load()) {
         const uint64_t end = os::monotonic_ns() + turn_ns;
-        uint64_t total = 0;
         for (size_t done = 1; done != 0 && os::monotonic_ns() < end; total += done) {
             done = marker.run(batch);
         }
@@ -149,16 +154,23 @@ void Background::mark(Marker &marker) {
         marker.flush();
     }
     --marking_;
+    return total;
 }
 
-void Background::judge_contention(Worker &worker, uint64_t wall_ns, uint64_t cpu_ns) {
-    worker.wanted_ns += wall_ns;
-    worker.lost_ns += wall_ns - std::min(wall_ns, cpu_ns);
-    if (worker.wanted_ns < judged_ns) {
+void Background::judge(Worker &worker) {
+    const bool is_useless =
+        worker.marker.take_deferrals() * 4 > std::exchange(worker.unjudged_work, 0);
+    useless_until_ns_ = is_useless ? os::monotonic_ns() + useless_ns : 0;
+
+    const os::ThreadId waker = waker_.load();
+    const uint64_t waited =
+        os::waited_for_cpu_ns(waker) + os::waited_for_cpu_ns(os::own_thread_id());
+    const uint64_t before = std::exchange(worker.waited_ns, waited);
+    const uint64_t worked = std::exchange(worker.unjudged_ns, 0);
+    if (std::exchange(worker.watched, waker) != waker || waited < before) {
         return;
     }
-    const bool contended = worker.lost_ns * 100 > worker.wanted_ns * most_lost_percent;
-    worker.wanted_ns = worker.lost_ns = 0;
+    const bool contended = (waited - before) * 100 > worked * most_lost_percent;
     // Once may be chance, so the first time only arms the rest.
     const uint64_t rest = rest_ns_.load();
     resting_until_ns_ = contended && rest != 0 ? os::monotonic_ns() + rest : 0;

@@ -17,7 +17,8 @@ public:
     Background &operator=(const Background &) = delete;
     ~Background();
 
-    // False without threads, and for a while after they were found to compete for a CPU.
+    // Whether marking can count on them. They rest for a while when they find themselves competing
+    // for a CPU, or with little but trace callbacks to pass on.
     [[nodiscard]] bool is_useful() const;
 
     // While this is off, the threads take no new marking work. Turning it off is safe only when
@@ -45,15 +46,18 @@ private:
         Background &owner;
         os::WorkerThread thread;
         bool is_started = false;
-        uint64_t wanted_ns = 0, lost_ns = 0;
+        uint64_t unjudged_ns = 0, unjudged_work = 0;
+        os::ThreadId watched = 0;
+        uint64_t waited_ns = 0; // by it and the watched thread, when last judged
         uint64_t next_prefault_ns = 0;
         Marker marker;
     };
 
     void serve(Worker &worker);
     bool work_once(Worker &worker);
-    void mark(Marker &marker);
-    void judge_contention(Worker &worker, uint64_t wall_ns, uint64_t cpu_ns);
+    size_t mark(Marker &marker);
+    void judge(Worker &worker);
+    [[nodiscard]] bool is_resting() const;
     [[nodiscard]] bool can_mark() const;
     [[nodiscard]] bool can_prefault() const;
 
@@ -63,7 +67,8 @@ private:
     std::atomic<bool> may_mark_ = false;
     std::atomic<bool> stopping_ = false;
     std::atomic<size_t> commit_target_ = 0;
-    std::atomic<uint64_t> resting_until_ns_ = 0, rest_ns_ = 0;
+    std::atomic<uint64_t> resting_until_ns_ = 0, rest_ns_ = 0, useless_until_ns_ = 0;
+    std::atomic<os::ThreadId> waker_ = 0;
     std::atomic<uint32_t> wakeups_ = 0;
     std::atomic<size_t> awake_ = 0;
     alignas(64) std::atomic<unsigned> marking_ = 0;

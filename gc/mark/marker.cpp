@@ -1,6 +1,7 @@
 #include "gc/mark/marker.hpp"
 
 #include "gc/mark/slots.hpp"
+#include "gc/mark/stream.hpp"
 
 #include <utility>
 
@@ -14,97 +15,8 @@ constexpr uint64_t near_words = 1024 / word_bytes;
 // A first touch of the ephemeron table is a page fault, so look at the clock sooner.
 constexpr size_t solo_work_per_object = 4;
 
-// What the inner loops need, small enough for registers.
-struct MarkView {
-    uintptr_t base;
-    size_t capacity;
-    uint8_t *marks;
-    uint8_t epoch;
-
-    [[nodiscard]] uint8_t &mark(Offset object) const { return marks[object / granule_bytes]; }
-    [[nodiscard]] bool is_marked(Offset object) const {
-        return load_relaxed(mark(object)) == epoch;
-    }
-    void set_mark(Offset object) const { store_relaxed(mark(object), epoch); }
-    void prefetch(Offset offset) const {
-        __builtin_prefetch(reinterpret_cast<const void *>(base + offset));
-    }
-};
-
-// Returns the last slot's target, which may lie outside the heap. Following it from a register,
-// not through the stack, halves the time per object. With `leading` set, the slots are that many
-// first words.
-template <unsigned leading = 0>
-[[gnu::always_inline]] inline Offset push_all_but_last(const MarkView &view, Offset object,
-                                                       uint64_t plain_words, Item *&top) {
-    const auto *slots = reinterpret_cast<const tactus_tagged_slot *>(view.base + object);
-    const auto child = [&](unsigned word) {
-        return __atomic_load_n(slots + word, __ATOMIC_ACQUIRE) - view.base;
-    };
-    const auto push = [&](Offset target) {
-        if (target < view.capacity) {
-            *top++ = Item::object(target);
-        }
-    };
-    if constexpr (leading != 0) {
-        for (unsigned word = 0; word + 1 < leading; ++word) {
-            push(child(word));
-        }
-        return child(leading - 1);
-    }
-    for (; (plain_words & (plain_words - 1)) != 0; plain_words &= plain_words - 1) {
-        push(child(static_cast<unsigned>(__builtin_ctzll(plain_words))));
-    }
-    return child(static_cast<unsigned>(__builtin_ctzll(plain_words)));
-}
-
-constexpr size_t least_streaming_work = 64; // a block may hold a thousand objects
-constexpr size_t stream_items = 256;        // of stack that streaming may use
-constexpr size_t stream_lookahead = 2048;   // hardware prefetching stops at each page's edge
-
-struct Stream {
-    Item *top;
-    size_t work;
-    Offset last;
-};
-
-// Traces a marked object, and goes on for as long as the next is in the same block. There it has
-// the same type, so nothing needs looking up.
-template <unsigned leading>
-[[gnu::noinline]] Stream stream_block_of(const MarkView &shared_view, Offset object,
-                                         uint64_t plain_words, const Item *bottom, Item *top) {
-    const MarkView view = shared_view;
-    const Item *const ceiling = top + (stream_items - 64);
-    const Offset block = start_of(block_of(object));
-    const Offset ahead = object - block < block_bytes / 2 ? stream_lookahead : -stream_lookahead;
-    for (size_t work = 0;; ++work) {
-        view.prefetch(object + ahead);
-        Offset next = push_all_but_last<leading>(view, object, plain_words, top);
-        if (next - block >= block_bytes || top > ceiling || view.is_marked(next)) {
-            if (next < view.capacity) {
-                *top++ = Item::object(next);
-            }
-            do {
-                if (top == bottom || top > ceiling ||
-                    top[-1].bits() - block / word_bytes >= block_bytes / word_bytes) {
-                    return {top, work, object};
-                }
-                next = (--top)->first_offset();
-            } while (view.is_marked(next));
-        }
-        view.set_mark(next);
-        object = next;
-    }
-}
-
-// The commonest layouts get loops of their own.
-Stream stream_block(const MarkView &view, Offset object, uint64_t plain_words, const Item *bottom,
-                    Item *top) {
-    const auto stream = plain_words == 0b1    ? stream_block_of<1>
-                        : plain_words == 0b11 ? stream_block_of<2>
-                                              : stream_block_of<0>;
-    return stream(view, object, plain_words, bottom, top);
-}
+// Streaming may go through a thousand objects before it returns.
+constexpr size_t least_streaming_work = 64;
 
 } // namespace
 
@@ -146,6 +58,7 @@ void Marker::defer(Item item) {
                               Audience::increments);
     }
     deferred_[deferred_count_++] = item;
+    ++deferrals_;
 }
 
 void Marker::flush() {
@@ -200,7 +113,7 @@ size_t Marker::trace(size_t work) {
     const Space &space = tracing_.space;
     // In locals, because a store to a mark byte could alias any member.
     const MarkView view{reinterpret_cast<uintptr_t>(space.base()), space.capacity(),
-                        &space.marks().byte(0), space.marks().epoch()};
+                        &space.marks().byte(0), space.marks().epoch(), tracing_.tagging};
     Item *const bottom = stack_.data();
     Item *top = bottom + depth_;
     size_t queued = queued_, queue_head = queue_head_;
@@ -259,21 +172,23 @@ size_t Marker::trace(size_t work) {
         if (type.shape != Shape::callback || audience_ == Audience::increments) {
             view.set_mark(object);
         }
+        if (type.loader != nullptr && !space.is_marked(type.loader)) [[unlikely]] {
+            call_out([&] { visit(type.loader); });
+        }
         if (type.shape != Shape::simple) {
             call_out([&] { done += trace_slice(item, type); });
-        } else if (type.plain_words != 0) {
+        } else if (type.slot_words != 0) {
             if (top > bottom + (stack_items - stream_items)) [[unlikely]] {
                 call_out([&] { make_room(stream_items); });
             }
             if (!solo && is_near && work >= least_streaming_work &&
                 space.block_type(block) != nullptr) {
-                const Stream stream = stream_block(view, object, type.plain_words, bottom, top);
+                const Stream stream = stream_block(view, object, type, bottom, top);
                 top = stream.top;
                 done += stream.work;
                 previous = Item::object(stream.last).bits();
-            } else if (const Offset last = push_all_but_last(view, object, type.plain_words, top);
-                       last < view.capacity) {
-                *top++ = Item::object(last);
+            } else {
+                view.push(AnySlots(type).push_all_but_last(view, object, top), top);
             }
         }
     }
@@ -292,9 +207,6 @@ size_t Marker::trace_slice(Item item, const Type &type) {
     if (type.shape == Shape::callback && audience_ != Audience::increments) {
         defer(item);
         return 0;
-    }
-    if (slice == 0 && !space.is_marked(type.loader)) {
-        visit(type.loader);
     }
 
     switch (type.shape) {
@@ -326,7 +238,12 @@ size_t Marker::trace_slice(Item item, const Type &type) {
         size_t visited = 0;
         const auto count_and_visit = [&](const void *reference) {
             ++visited;
-            visit(reference);
+            if (space.contains(reference)) {
+                if (depth_ == stack_items) [[unlikely]] {
+                    make_room(1);
+                }
+                stack_[depth_++] = Item::object(space.offset_of(reference));
+            }
         };
         if (!visit_by_callback(object, type, slice, tracing_.tagging, count_and_visit)) {
             return visited / 2;

@@ -35,6 +35,9 @@ public:
     // Takes over the grey objects of one block.
     void take_grey();
 
+    // How many objects it has left to the increments since the last call.
+    size_t take_deferrals() { return std::exchange(deferrals_, 0); }
+
     // Publishes all that it holds, so that it can stop.
     void flush();
 
@@ -57,7 +60,7 @@ private:
     bool holds_work_ = false;
     size_t depth_ = 0;
     size_t queued_ = 0, queue_head_ = 0;
-    size_t deferred_count_ = 0;
+    size_t deferred_count_ = 0, deferrals_ = 0;
     Item previous_ = Item::object(0);
     std::array<Item, queue_items> queue_;
     std::array<Item, packet_items> deferred_;

@@ -41,7 +41,6 @@ void tighten(uint64_t &limit, int64_t amount, int64_t unit = 1) {
 } // namespace
 
 uint64_t monotonic_ns() { return static_cast<uint64_t>(read_clock(CLOCK_MONOTONIC)); }
-uint64_t thread_cpu_ns() { return static_cast<uint64_t>(read_clock(CLOCK_THREAD_CPUTIME_ID)); }
 int64_t wall_clock_ns() { return read_clock(CLOCK_REALTIME); }
 
 int64_t utc_offset_seconds() {

@@ -7,7 +7,6 @@
 namespace tactus::gc::os {
 
 uint64_t monotonic_ns();
-uint64_t thread_cpu_ns();
 int64_t wall_clock_ns();
 int64_t utc_offset_seconds();
 

@@ -1,18 +1,40 @@
 #include "gc/os/threads.hpp"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <system_error>
 
 namespace tactus::gc::os {
 
 void yield_cpu() { sched_yield(); }
+
+ThreadId own_thread_id() { return gettid(); }
+
+// The file holds the time run, the time waited and the count of turns.
+uint64_t waited_for_cpu_ns(ThreadId thread) {
+    std::array<char, 96> text{};
+    std::snprintf(text.data(), text.size(), "/proc/self/task/%d/schedstat", thread);
+    const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return 0;
+    }
+    text.fill(0);
+    const bool is_read = read(file, text.data(), text.size() - 1) > 0;
+    close(file);
+    const char *second = std::strchr(text.data(), ' ');
+    return is_read && second != nullptr ? std::strtoull(second, nullptr, 10) : 0;
+}
 
 void sleep_while_equal(const std::atomic<uint32_t> &word, uint32_t value) {
     // Entering the heap follows a blocking call whose errno the host has yet to read.
