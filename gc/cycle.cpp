@@ -143,9 +143,7 @@ void Cycle::take_snapshot(Mutator &leader, Budget &budget) {
     }
     space.begin_marking();
     tracing.solo = false;
-    if (verifier_) {
-        verifier_->at_mark_start();
-    }
+    tracing.distrusts_slots = verifier_ && !verifier_->at_mark_start();
 
     Marker &marker = leader.marker;
     const auto visit = [&](const void *reference, auto...) { marker.visit(reference); };

@@ -27,20 +27,19 @@ void Verifier::report(const char *mistake, const HeapWalk &walk, const HeapWalk:
     reporter_.misuse((mistake + (": " + place) + " " + finding).c_str());
 }
 
-void Verifier::at_mark_start() {
+bool Verifier::at_mark_start() {
     try {
         snapshot_.emplace(space_, tagging_, sources_, Precision::conservative);
         for (const HeapWalk::Edge &edge : snapshot_->dangling()) {
             report("dangling reference", *snapshot_, edge,
                    "points into the heap, but not at an object. Either it is an interior pointer, "
                    "or its target was freed: most likely a missing root at an earlier safepoint");
-            uint8_t &mark = space_.marks().byte(edge.target);
-            quarantined_.push_back({edge.target, mark});
-            mark = space_.marks().epoch();
         }
+        return snapshot_->dangling().empty();
     } catch (const std::bad_alloc &) {
         snapshot_.reset();
         reporter_.misuse(no_memory);
+        return false;
     }
 }
 
@@ -53,16 +52,6 @@ bool Verifier::at_mark_end(Marker &marker) {
         reporter_.misuse(no_memory);
     }
     snapshot_.reset();
-    for (; !quarantined_.empty(); quarantined_.pop_back()) {
-        const Quarantined entry = quarantined_.back();
-        const char *address = space_.base() + entry.target;
-        uint8_t &mark = space_.marks().byte(entry.target);
-        mark = entry.mark_before;
-        // The granule may belong to a real object, whose own tracing the borrowed byte prevented.
-        if (const Offset object = space_.find_object(address)) {
-            space_.marks().mark(object);
-        }
-    }
     return true;
 }
 
@@ -87,8 +76,7 @@ bool Verifier::check_marks(Marker &marker) {
     };
     check(*snapshot_, "missing barrier", "held",
           " when marking began, and was overwritten without tactus_store");
-    // A walk would take a quarantined cell for an object. That mistake has been reported already.
-    if (all_marked && quarantined_.empty()) {
+    if (all_marked) {
         // Native stacks are left out: by now they hold stale words that were never roots.
         check(HeapWalk(space_, tagging_, sources_, Precision::exact), "missing root", "holds",
               " that was unreachable when marking began. Most likely only a local variable held "

@@ -18,7 +18,8 @@ public:
              const Reporter &reporter)
         : space_(space), tagging_(tagging), sources_(sources), reporter_(reporter) {}
 
-    void at_mark_start();
+    // False if some slot may not point at an object.
+    bool at_mark_start();
 
     // False if it found lost objects, which it has handed to the marker.
     bool at_mark_end(Marker &marker);
@@ -33,13 +34,6 @@ private:
     RootSources sources_;
     const Reporter &reporter_;
     std::optional<HeapWalk> snapshot_;
-
-    // Dangling targets are marked for the cycle, so that no marker follows them.
-    struct Quarantined {
-        Offset target;
-        uint8_t mark_before;
-    };
-    std::vector<Quarantined> quarantined_;
 };
 
 } // namespace tactus::gc

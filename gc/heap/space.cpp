@@ -41,7 +41,7 @@ size_t Space::occupied_bytes() const {
     return in_use - std::min(in_use, load_relaxed(wanted_free_bytes_));
 }
 
-Offset Space::find_object(const void *address) {
+Offset Space::find_object(const void *address) const {
     if (!contains(address)) {
         return 0;
     }

@@ -82,7 +82,7 @@ public:
     }
 
     // The object that an arbitrary address points into, or 0. Leaves out those known to be dead.
-    Offset find_object(const void *address);
+    Offset find_object(const void *address) const;
 
     // These are for mutators. The takers return null when the heap is full.
     Span *take_span(Lane lane, size_t cell_bytes, Type *owner);
@@ -146,7 +146,7 @@ private:
     Blocks blocks_;
 
     // Apart from what markers read, so that allocating does not keep evicting it.
-    alignas(64) std::mutex lock_;
+    alignas(64) mutable std::mutex lock_;
     size_t limit_;
     size_t used_bytes_ = 0; // counts all of a span that a mutator has taken
     size_t wanted_free_bytes_ = 0;

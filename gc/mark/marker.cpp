@@ -118,6 +118,8 @@ size_t Marker::trace(size_t work) {
     Item *top = bottom + depth_;
     size_t queued = queued_, queue_head = queue_head_;
     uint64_t previous = previous_.bits();
+    const bool distrusts_slots = tracing_.distrusts_slots;
+    const bool may_stream = !solo && !distrusts_slots && work >= least_streaming_work;
 
     const auto call_out = [&](auto &&function) {
         depth_ = static_cast<size_t>(top - bottom);
@@ -156,7 +158,8 @@ size_t Marker::trace(size_t work) {
         previous = item.bits();
         const Offset object = item.first_offset();
         const Block block = block_of(object);
-        if (view.is_marked(object)) {
+        if (view.is_marked(object) ||
+            (distrusts_slots && space.find_object(space.base() + object) != object)) {
             continue;
         }
         if (const BlockState state = space.marks().state(block); state != BlockState::touched) {
@@ -181,8 +184,7 @@ size_t Marker::trace(size_t work) {
             if (top > bottom + (stack_items - stream_items)) [[unlikely]] {
                 call_out([&] { make_room(stream_items); });
             }
-            if (!solo && is_near && work >= least_streaming_work &&
-                space.block_type(block) != nullptr) {
+            if (may_stream && is_near && space.block_type(block) != nullptr) {
                 const Stream stream = stream_block(view, object, type, bottom, top);
                 top = stream.top;
                 done += stream.work;

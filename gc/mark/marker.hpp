@@ -16,6 +16,9 @@ struct Tracing {
 
     // Set for the end of marking, when the leader of each pause marks alone and wakes ephemerons.
     bool solo = false;
+
+    // The verifier found a dangling reference and the embedder chose to go on.
+    bool distrusts_slots = false;
 };
 
 class Marker {

@@ -12,7 +12,8 @@
 #define TACTUS_END_API _Pragma("GCC visibility pop")
 #endif
 
-/* For exported C++ classes and functions. */
+/* For exported C++ classes and functions, and for the private classes inside them. */
+#define TACTUS_HIDDEN __attribute__((visibility("hidden")))
 #define TACTUS_EXPORT __attribute__((visibility("default")))
 
 /* For fast paths, which are shorter than a call. */

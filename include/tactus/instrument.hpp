@@ -294,7 +294,7 @@ public:
 private:
     friend class Probe;
     friend class Site;
-    struct State;
+    struct TACTUS_HIDDEN State;
     std::unique_ptr<State> state_;
 };
 

@@ -145,7 +145,7 @@ private:
     void on_disable() override;
     void on_reset() override;
 
-    class Session;
+    class TACTUS_HIDDEN Session;
     std::unique_ptr<Session> session_;
 };
 
