@@ -52,6 +52,8 @@ BOOST_AUTO_TEST_CASE(a_pause_is_an_increment) {
 BOOST_AUTO_TEST_CASE(settings_carry_only_the_collectors_options) {
     const Replayed log(replaced(Gencon().file({}), "<vmargs>",
                                 R"(<vmargs><vmarg name="-Xms8k -Dkey=secret" />
+        <vmarg name="-verbose:class" /><vmarg name="-Xlog:class+load:file=secret" />
+        <vmarg name="-Xmxcl9" /><vmarg name="-verbose:gc" /><vmarg name="-Xmaxf0.6" />
         <vmarg name="-Xmso1m" /><vmarg name="-XX:OnOutOfMemoryError=notify secret" />)"));
     const auto settings = log.events.all<MM_InitializedEvent>().at(0);
     BOOST_TEST(settings.gcPolicy == "-Xgcpolicy:gencon");
@@ -60,7 +62,8 @@ BOOST_AUTO_TEST_CASE(settings_carry_only_the_collectors_options) {
     BOOST_TEST(settings.numCPUs == 4U);
     BOOST_TEST(settings.wallClockNs == 1'772'323'200'000'000'000);
     const std::vector<std::string> options(settings.vmargs, settings.vmargs + settings.vmargCount);
-    BOOST_TEST(options == (std::vector<std::string>{"-Xms8k", "-Xmx16k"}));
+    BOOST_TEST(options ==
+               (std::vector<std::string>{"-Xms8k", "-verbose:gc", "-Xmaxf0.6", "-Xmx16k"}));
 }
 
 BOOST_AUTO_TEST_CASE(what_the_log_lacks_is_unknown) {

@@ -10,9 +10,10 @@ using namespace std::string_view_literals;
 
 // clang-format off
 constexpr std::array option_prefixes = {
-    "-verbose"sv, "-Xverbosegclog"sv, "-Xlog:"sv, "-Xloggc"sv, "-Xcheck:gc"sv,
+    "-verbose:gc"sv, "-verbosegc"sv, "-Xverbosegclog"sv, "-Xlog:gc"sv, "-Xloggc"sv, "-Xcheck:gc"sv,
     "-Xgc"sv, "-XXgc:"sv, "-Xtgc:"sv,
-    "-Xmx"sv, "-Xms"sv, "-Xmn"sv, "-Xmo"sv, "-Xmin"sv, "-Xmax"sv, "-Xsoftmx"sv,
+    "-Xmx"sv, "-Xms"sv, "-Xmn"sv, "-Xmo"sv, "-Xsoftmx"sv,
+    "-Xmine"sv, "-Xminf"sv, "-Xmint"sv, "-Xmaxe"sv, "-Xmaxf"sv, "-Xmaxt"sv,
     "-Xclassgc"sv, "-Xnoclassgc"sv, "-Xalwaysclassgc"sv,
     "-Xdisableexplicitgc"sv, "-Xenableexplicitgc"sv, "-Xdisableexcessivegc"sv, "-Xenableexcessivegc"sv,
     "-Xsoftrefthreshold"sv, "-XSoftRefThreshold"sv, "-Xloa"sv, "-Xnoloa"sv,
@@ -26,8 +27,9 @@ constexpr std::array option_prefixes = {
 
 bool is_collector_option(std::string_view argument) {
     const auto begins = [&](std::string_view prefix) { return argument.starts_with(prefix); };
-    const bool is_stack_size = begins("-Xmso");
-    return !is_stack_size && std::ranges::any_of(option_prefixes, begins);
+    // The size of a native stack, and the most class loaders.
+    const bool only_looks_alike = begins("-Xmso") || begins("-Xmxcl");
+    return !only_looks_alike && std::ranges::any_of(option_prefixes, begins);
 }
 
 } // namespace tactus::read
