@@ -131,6 +131,8 @@ void HeapJudge::add(const Allocation &allocation) {
 
 void HeapJudge::add(const Cycle &cycle) {
     last_cycle_ = cycle.place;
+    most_used_ =
+        std::max({most_used_, cycle.used_before.value_or(0), cycle.used_after.value_or(0)});
     if (cycle.live) {
         remaining_.add(cycle.end, *cycle.live);
     }
@@ -181,8 +183,10 @@ std::string HeapJudge::advise_more_room() const {
     if (most_live_ == 0) {
         return "Raise -Xmx, or keep less data alive.";
     }
-    // Without a target and an allocation rate, there is only the usual rule of thumb.
-    const Bytes suggested = std::max(times(most_live_, 2), plus(max_heap_, max_heap_ / 2));
+    // Without a target and an allocation rate, there is only the usual rule of thumb. A log that
+    // has lost its head does not tell the limit, which was at least what was in use.
+    const Bytes limit = std::max(max_heap_, most_used_);
+    const Bytes suggested = std::max(times(most_live_, 2), plus(limit, limit / 2));
     return fmt::format(
         "Up to {} stayed in use after a collection: try -Xmx{}, or keep less data alive.",
         say_bytes(real(most_live_)), as_option_size(suggested));

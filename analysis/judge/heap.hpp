@@ -33,6 +33,7 @@ private:
     const Run *run_ = nullptr;
     Bytes max_heap_ = 0;
     Bytes most_live_ = 0;
+    Bytes most_used_ = 0;
 
     // Since the last cycle over the whole heap ended.
     struct Interval {

@@ -49,14 +49,16 @@ Judgement judge_run(const std::function<void(Heap &)> &script) {
     return judgement_of(summarizer);
 }
 
-Judgement judge_log(const Log &log) {
+Judgement judge_text(const std::string &text) {
     tactus::Replay replay;
     Summarizer summarizer;
     Tracker tracker(summarizer.observers());
     tracker.listen(replay.hooks());
-    replay.read_bytes(log.finished());
+    replay.read_bytes(text);
     return judgement_of(summarizer);
 }
+
+Judgement judge_log(const Log &log) { return judge_text(log.finished()); }
 
 void expect(const Judgement &judgement, const std::string &findings, const std::string &evidence) {
     BOOST_TEST(judgement.findings == findings);
@@ -229,6 +231,19 @@ BOOST_AUTO_TEST_CASE(trends_in_a_stop_the_world_log) {
     expect(judge("scavenge", 5, 4), "", ""); // old garbage, waiting for a global collection
     expect(judge("scavenge", 35, 4), "rising-live-set", "may be garbage");
     expect(judge("global", 0, 800), "excessive-gc", "Pauses took");
+}
+
+BOOST_AUTO_TEST_CASE(advice_never_shrinks_a_heap_of_unknown_limit) {
+    Log log;
+    repeat(20, [&] {
+        log.collect(with([](Collection &c) {
+            c.kind = "global";
+            c.pause_ms = c.collecting_ms = 800;
+        }));
+    });
+    const std::string text = log.finished();
+    // 900 MiB were in use before each collection, and 100 MiB after it.
+    expect(judge_text(text.substr(text.find("<exclusive-start"))), "excessive-gc", "-Xmx1536m");
 }
 
 BOOST_AUTO_TEST_CASE(faults_in_heartbeats) {
