@@ -16,6 +16,7 @@
 #include <fstream>
 #include <iostream>
 #include <optional>
+#include <set>
 
 namespace tactus::lox {
 namespace {
@@ -82,9 +83,15 @@ std::optional<ExitCode> parse(int argc, char **argv, Options &options) {
         return exit_usage;
     }
     options.script = own.back();
+    std::set<std::string> written;
     for (const char *file : options.reports) {
-        if (file != nullptr && real_path(file) == real_path(options.script)) {
-            std::cerr << "tactus-lox: writing '" << file << "' would overwrite the script\n";
+        if (file == nullptr || std::string_view(file).starts_with("/dev/")) {
+            continue;
+        }
+        const bool is_script = real_path(file) == real_path(options.script);
+        if (is_script || !written.insert(real_path(file)).second) {
+            std::cerr << "tactus-lox: writing '" << file << "' would overwrite "
+                      << (is_script ? "the script\n" : "another report\n");
             return exit_usage;
         }
     }

@@ -120,6 +120,7 @@ BOOST_AUTO_TEST_CASE(mistakes_name_their_cause) {
                     {"--wrong main.lox", 64, "--wrong"},
                     {"-Xmxlots main.lox", 64, "-Xmxlots"},
                     {"--coverage ./main.lox main.lox", 64, "would overwrite the script"},
+                    {"--coverage a --line-map a main.lox", 64, "would overwrite another report"},
                     {"--coverage earlier bad.lox", 65, "Expect expression."},
                     {"loads.lox", 65, "Cannot compile 'bad.lox'.\n[line 1] Error at ';'"},
                     {"none.lox", 66, "Cannot read 'none.lox': No such file"},
