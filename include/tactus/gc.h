@@ -49,7 +49,8 @@ TACTUS_INLINE void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
     return object;
 }
 
-/* The same, with `length` elements in the trailing array. The length never changes. */
+/* The same, with `length` elements in the trailing array. The length never changes, and
+ * tactus_length_of reads it. */
 TACTUS_INLINE void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *type, size_t length) {
     if (TACTUS_UNLIKELY(length >= type->inline_lengths)) {
         return tactus_alloc_slow(mutator, type, length);

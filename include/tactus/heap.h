@@ -40,7 +40,7 @@ typedef enum tactus_class_gc {
 /* Start from tactus_config_default(). A field that says "0:" picks its own value when 0. */
 typedef struct tactus_config {
     size_t max_bytes;        /* 1 MiB to 256 GiB; 0: from the container's or the machine's memory */
-    size_t soft_max_bytes;   /* outgrown only by live data; 0: max_bytes, else 3 times the live */
+    size_t soft_max_bytes;   /* outgrown only by live data; 0: max_bytes, else from live data */
     size_t min_bytes;        /* the heap's goal is never lower */
     size_t trigger_bytes;    /* bytes in use that start a cycle; 0: the pacer decides */
     size_t headroom_bytes;   /* with trigger_bytes, the least allocation between cycles */
