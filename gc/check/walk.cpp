@@ -4,7 +4,8 @@ namespace tactus::gc {
 
 HeapWalk::HeapWalk(Space &space, const tactus_tagging &tagging, const RootSources &sources,
                    Precision loosest_roots)
-    : space_(space), tagging_(tagging) {
+    : space_(space), tagging_(tagging),
+      edge_numbers_(start_of(space.blocks().frontier()) / granule_bytes) {
     for (Mutator &mutator : sources.world.mutators()) {
         mutator.allocator.retire_all(); // or the rest of a run would pass for objects
     }
@@ -15,21 +16,25 @@ HeapWalk::HeapWalk(Space &space, const tactus_tagging &tagging, const RootSource
 }
 
 const HeapWalk::Edge *HeapWalk::edge_to(Offset object) const {
-    const auto found = index_of_.find(object);
-    return found != index_of_.end() ? &edges_[found->second] : nullptr;
+    const size_t granule = object / granule_bytes;
+    const uint32_t number = granule < edge_numbers_.size() ? edge_numbers_[granule] : 0;
+    return number != 0 && edges_[number - 1].target == object ? &edges_[number - 1] : nullptr;
 }
 
 void HeapWalk::follow(const void *reference, size_t holder, size_t slot, const char *source) {
     const Edge edge{space_.offset_of(reference), holder, slot, source};
-    if (!space_.contains(reference) || index_of_.contains(edge.target)) {
+    if (!space_.contains(reference) || edge_to(edge.target) != nullptr) {
         return;
     }
     if (edge.target == 0 || space_.find_object(reference) != edge.target) {
         dangling_.push_back(edge);
         return;
     }
-    index_of_.emplace(edge.target, edges_.size());
+    if (edges_.size() == UINT32_MAX) {
+        throw std::bad_alloc();
+    }
     edges_.push_back(edge);
+    edge_numbers_[edge.target / granule_bytes] = static_cast<uint32_t>(edges_.size());
 }
 
 void HeapWalk::walk_roots(const RootSources &sources, Precision loosest) {
@@ -92,7 +97,7 @@ void HeapWalk::walk_object(size_t index) {
         break;
     case Shape::ephemeron: {
         const void *key = reinterpret_cast<const tactus_ephemeron *>(object)->key;
-        if (!space_.contains(key) || index_of_.contains(space_.offset_of(key))) {
+        if (!space_.contains(key) || edge_to(space_.offset_of(key)) != nullptr) {
             follow_value(index);
         } else {
             ephemerons_by_key_.emplace(space_.offset_of(key), index);

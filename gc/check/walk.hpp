@@ -47,7 +47,7 @@ private:
     Space &space_;
     tactus_tagging tagging_;
     std::vector<Edge> edges_, dangling_;
-    std::unordered_map<Offset, size_t> index_of_;
+    std::vector<uint32_t> edge_numbers_; // by granule, from 1
     std::unordered_multimap<Offset, size_t> ephemerons_by_key_;
 };
 

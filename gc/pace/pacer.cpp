@@ -10,7 +10,7 @@ constexpr double mebibyte = 1 << 20;
 
 // More room means fewer cycles. With the mark table, the ceiling stays under 3 times the live data.
 constexpr double goal_per_live = 2.3, least_goal_room = 4 * mebibyte;
-constexpr double ceiling_per_live = 2.45, least_ceiling_room = 12 * mebibyte;
+constexpr double ceiling_per_live = 2.45, least_ceiling_room = 32 * mebibyte;
 
 // Kept back for allocation until the sweep has freed something.
 constexpr double reserve = 1.0 / 32;
@@ -142,7 +142,7 @@ double Pacer::usable_bytes() const {
 double Pacer::ready_bytes() const {
     const bool can_free_much = load_.has_background && survival_ < 0.5;
     const double ready = std::max(real(load_.committed + load_.external), retained_ * 1.25);
-    return can_free_much ? std::max({ready, least_ceiling_room, real(sizes_.floor)}) : ceiling();
+    return can_free_much ? std::max({ready, 3 * least_goal_room, real(sizes_.floor)}) : ceiling();
 }
 
 // The bytes that would be allocated during a cycle that keeps to its plan.

@@ -5,9 +5,8 @@ namespace tactus::gc {
 tactus_root &Roots::add_handle(void *object) {
     const std::lock_guard guard(lock_);
     if (free_handles_ == nullptr) {
-        Chunk &chunk = chunks_.emplace_front();
-        for (auto handle = chunk.rbegin(); handle != chunk.rend(); ++handle) {
-            handle->object = std::exchange(free_handles_, &*handle);
+        for (tactus_root &handle : chunks_.emplace_front()) {
+            handle.object = std::exchange(free_handles_, &handle);
         }
     }
     tactus_root &handle = *free_handles_;
