@@ -165,9 +165,10 @@ std::vector<Finding> Findings::findings(const Figures &figures) const {
     std::vector<Finding> findings;
     find_exhaustion(figures, findings);
     heap_.find(findings);
-    // A few extra increments do no harm if every window still had its share.
+    // A few extra increments do no harm if every window still had its share, and a log
+    // without its header does not say what the share was.
     const std::vector<Verdict> verdicts = targets_.verdicts();
-    if (!verdicts.empty() && verdicts.back().outcome != Verdict::Outcome::missed) {
+    if (verdicts.empty() || verdicts.back().outcome != Verdict::Outcome::missed) {
         std::erase_if(findings,
                       [](const Finding &finding) { return finding.id == "falling-behind"; });
     }

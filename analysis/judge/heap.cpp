@@ -169,14 +169,14 @@ Bytes HeapJudge::heap_to_keep_up(const Cycle &cycle) const {
 
 std::string HeapJudge::advise_more_room() const {
     if (heap_needed_ != 0 && heap_needed_ <= max_heap_) {
-        return fmt::format("A heap of about {} would have met the target, and the limit is {}: try "
-                           "-Xms{}, or start cycles earlier with a lower -XXgc:trigger.",
+        return fmt::format("A heap of about {} should meet the target, and the limit is {}: try "
+                           "-Xms{}, and lower -XXgc:trigger if you have set it.",
                            say_bytes(real(heap_needed_)), say_bytes(real(max_heap_)),
                            as_option_size(heap_needed_));
     }
     if (heap_needed_ != 0) {
-        return fmt::format("With up to {} live and this allocation rate, a heap of about {} would "
-                           "have met the target: try -Xmx{}, or allocate less.",
+        return fmt::format("With up to {} live and this allocation rate, a heap of about {} should "
+                           "meet the target: try -Xmx{}, or allocate less.",
                            say_bytes(real(most_live_)), say_bytes(real(heap_needed_)),
                            as_option_size(heap_needed_));
     }

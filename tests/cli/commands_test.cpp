@@ -215,6 +215,35 @@ BOOST_FIXTURE_TEST_CASE(replay_writes_the_same_log_or_a_part_of_it, Logs) {
     BOOST_TEST(output_of("tactus replay gencon.xml --from 7.5s" + subscriber) == "3 pauses\n");
 }
 
+BOOST_FIXTURE_TEST_CASE(a_part_of_a_log_begins_with_its_range, Logs) {
+    const std::string part =
+        output_of("tactus replay tactus.xml --from 1s --to 1.59s | tactus summary --json -");
+    const auto figure = [&](const std::string &name) {
+        return std::stod(part.substr(part.find(name) + name.size() + 2));
+    };
+    // The last cycle ends at 1.62 s. The program runs for 560 ms from the first one's start.
+    BOOST_TEST(figure("elapsed_ms") == 620);
+    BOOST_TEST(figure("allocated_bytes") == 56.0 * (1 << 20), boost::test_tools::tolerance(0.001));
+    BOOST_TEST(contains(part, R"("problems":[])"));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_line_of_records_pasted_twice_is_a_problem, Logs) {
+    BOOST_TEST(
+        contains(output_of("sed 100p tactus.xml | tactus summary --json -"), "counts twice"));
+}
+
+BOOST_FIXTURE_TEST_CASE(losing_the_header_adds_no_finding, Workspace) {
+    write_tactus_log("gc.xml", [](planted::Heap &heap) {
+        heap.start_cycle();
+        heap.keep_time(100);
+        heap.pause(planted::Heap::quantum, TACTUS_CAUSE_BEHIND);
+        heap.keep_time(100);
+        heap.end_cycle();
+    });
+    BOOST_TEST(contains(output_of("sed '1,/<.initialized>/d' gc.xml | tactus summary --json -"),
+                        R"("findings":[])"));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_failed_run_leaves_every_file_as_it_was, Logs) {
     write("kept", "precious");
     output_of("ln -s tactus.xml link");

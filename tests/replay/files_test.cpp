@@ -87,6 +87,40 @@ BOOST_AUTO_TEST_CASE(runs_with_the_same_ids_stay_apart) {
                          3, {1000, 2000, 3000, 4000}, false);
 }
 
+BOOST_AUTO_TEST_CASE(earlier_copies_of_a_file_count_once) {
+    Gencon writer;
+    std::string early = writer.header();
+    early += writer.pause(1000);
+    const std::string whole = early + writer.pause(2000) + Gencon::footer;
+    check_in_every_order({early, whole, whole, early.substr(0, early.size() - 20)}, 1, {1000, 2000},
+                         true);
+}
+
+BOOST_AUTO_TEST_CASE(pauses_that_come_twice_are_a_problem) {
+    Gencon writer;
+    const std::string header = writer.header();
+    const std::string pauses = writer.pauses({1000, 2000});
+    const std::string once = header + pauses;
+    for (const std::string &again : {pauses, once}) {
+        const Texts problems = Replayed(once + again).problems();
+        BOOST_REQUIRE(problems.size() == 1);
+        BOOST_TEST(problems[0].ends_with("count twice"));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_file_missing_from_a_set_is_a_problem) {
+    const Folder folder;
+    Gencon writer;
+    const std::string first = folder.add("first", writer.file({1000}));
+    writer.file({2000});
+    const std::string third = folder.add("third", writer.file({3000}));
+    const Replayed log(Texts{third, first});
+    BOOST_TEST(log.pauses() == (Durations{1000, 3000}));
+    BOOST_REQUIRE(log.problems().size() == 1);
+    BOOST_TEST(log.problems()[0].starts_with("1: a file is missing"));
+    BOOST_TEST(Replayed(Texts{third}).problems().empty());
+}
+
 BOOST_AUTO_TEST_CASE(runs_in_one_file) {
     Gencon first;
     std::string text = first.header();

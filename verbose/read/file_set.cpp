@@ -3,6 +3,9 @@
 // only when it is a rival to be some other file's predecessor, which is rare.
 #include "verbose/read/file_set.hpp"
 
+#include "verbose/read/decode.hpp"
+
+#include <algorithm>
 #include <cstdlib>
 #include <limits>
 #include <list>
@@ -18,8 +21,31 @@ std::int64_t distance_ms(const Mark &a, const Mark &b) {
     return a.wall_ms && b.wall_ms ? std::abs(*a.wall_ms - *b.wall_ms) : far_ms - 1;
 }
 
+// Of two texts, the one that is all or the beginning of the other.
+enum class Prefix { neither, first, second };
+
+Prefix find_prefix(Source &first, Source &second) {
+    constexpr std::size_t chunk_bytes = 64 << 10;
+    std::vector<char> first_chunk(chunk_bytes);
+    std::vector<char> second_chunk(chunk_bytes);
+    while (const std::size_t size = second.read(second_chunk)) {
+        for (std::span<char> rest(second_chunk.data(), size); !rest.empty();) {
+            const std::size_t got = first.read({first_chunk.data(), rest.size()});
+            if (got == 0) {
+                return Prefix::first;
+            }
+            if (!std::equal(rest.data(), rest.data() + got, first_chunk.data())) {
+                return Prefix::neither;
+            }
+            rest = rest.subspan(got);
+        }
+    }
+    return Prefix::second;
+}
+
 struct Input {
     const char *path;
+    std::uint64_t bytes;
     Mark first;
     std::optional<Mark> last;
     std::unique_ptr<LogFile> held; // a pipe cannot be opened again
@@ -36,13 +62,15 @@ public:
         if (inputs_.empty() && !session_.stopped()) {
             throw NoLog(refused_.front().first, refused_.front().second, refused_.size() - 1);
         }
-        session_.expect_bytes(has_pipe_ ? 0 : bytes_);
         inputs_.sort([](const Input &a, const Input &b) { return age(a) < age(b); });
+        drop_copies();
+        session_.expect_bytes(has_pipe_ ? 0 : bytes_);
         while (!inputs_.empty() && !session_.stopped()) {
             Input *input = successor();
             if (input == nullptr) {
                 input = oldest_run();
                 if (input->first.id != 0) {
+                    session_.report_gap_before(display_name(input->path), input->first);
                     session_.finish();
                 }
             }
@@ -86,10 +114,46 @@ private:
         auto file = std::make_unique<LogFile>(display_name(path), std::move(source), Pace::bulk);
         const bool can_reopen = S_ISREG(status.st_mode) && display_name(path) == path;
         has_pipe_ = has_pipe_ || !S_ISREG(status.st_mode);
-        bytes_ += static_cast<std::uint64_t>(status.st_size);
-        Input &input = inputs_.emplace_back(Input{path, file->first(), {}, {}});
+        const auto bytes = static_cast<std::uint64_t>(status.st_size);
+        bytes_ += bytes;
+        Input &input = inputs_.emplace_back(Input{path, bytes, file->first(), {}, {}});
         if (is_alone || !can_reopen) {
             input.held = std::move(file);
+        }
+    }
+
+    // A copy made while a log was growing adds nothing to it. Sorting has put the two together.
+    void drop_copies() {
+        for (auto input = inputs_.begin(); input != inputs_.end();) {
+            Prefix copy = Prefix::neither;
+            auto other = std::next(input);
+            for (; other != inputs_.end() && age(*other) == age(*input); ++other) {
+                copy = find_copy(*input, *other);
+                if (copy != Prefix::neither) {
+                    break;
+                }
+            }
+            if (copy == Prefix::first) {
+                bytes_ -= input->bytes;
+                input = inputs_.erase(input);
+            } else if (copy == Prefix::second) {
+                bytes_ -= other->bytes;
+                inputs_.erase(other);
+            } else {
+                ++input;
+            }
+        }
+    }
+
+    Prefix find_copy(const Input &first, const Input &second) {
+        if (first.held || second.held || first.first.id == 0) {
+            return Prefix::neither;
+        }
+        try {
+            return find_prefix(*decoded(open_source(first.path)),
+                               *decoded(open_source(second.path)));
+        } catch (const SourceError &) {
+            return Prefix::neither; // reported when the file is replayed
         }
     }
 

@@ -41,6 +41,15 @@ void Session::read(LogFile &file) {
     report_progress();
 }
 
+void Session::report_gap_before(const char *file, const Mark &first) {
+    if (mark_.id != 0 && first.id > mark_.id && may_be_one_process(mark_, first) &&
+        !continues(mark_, first)) {
+        emitter_.problem({file, 1}, TACTUS_PROBLEM_MISSING,
+                         "a file is missing before this one: ids jump from " +
+                             std::to_string(mark_.id) + " to " + std::to_string(first.id));
+    }
+}
+
 void Session::report_progress() {
     emitter_.raise(tactus_progress_event{nullptr, 0, 0, bytes_read_, bytes_total_});
 }
@@ -63,6 +72,10 @@ void Session::take(std::span<Stanza> ahead) {
         after_origin_ = records != nullptr && stanza.id != 0 && !records->epoch;
         choose_run(ahead);
         mark_.advance(stanza);
+        if (repeats_.begin_at(stanza)) {
+            emitter_.problem(stanza.place, TACTUS_PROBLEM_DAMAGED,
+                             "pauses that were read before come again here, and count twice");
+        }
     }
     if (run_) {
         run_->take(stanza);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "verbose/read/log_file.hpp"
+#include "verbose/read/repeats.hpp"
 #include "verbose/read/run.hpp"
 
 namespace tactus::read {
@@ -23,6 +24,9 @@ public:
         emitter_.problem({file, 0}, TACTUS_PROBLEM_UNREADABLE, why);
     }
 
+    // Reports a file that begins well after the current run's last id.
+    void report_gap_before(const char *file, const Mark &first);
+
     [[nodiscard]] bool stopped() const { return stop_.load(std::memory_order_relaxed); }
 
     // How far the current run has come.
@@ -38,6 +42,7 @@ private:
     std::unique_ptr<Run> run_;
     bool run_is_tactus_ = false;
     bool after_origin_ = false;
+    Repeats repeats_;
     Mark mark_;
     std::optional<Mark> opening_; // of a document, until its first id shows whose it is
 

@@ -87,9 +87,11 @@ private:
         switch (entry.event) {
         case J9HOOK_MM_PRIVATE_METRONOME_INCREMENT_START:
             awaiting_increment_ = false;
+            pause_start_ = entry.timestamp();
             return true;
         case J9HOOK_MM_PRIVATE_METRONOME_INCREMENT_END:
             ++increments_;
+            check_pause_is_new(entry.timestamp());
             return !awaiting_increment_;
         case TACTUS_HOOK_LOG_ORIGIN:
             if (!initialized_ && entry.as<tactus_log_origin_event>().nextId > 1) {
@@ -110,6 +112,16 @@ private:
         default:
             return true;
         }
+    }
+
+    // Lines that were pasted twice end with the latest pause again.
+    void check_pause_is_new(std::uint64_t end) {
+        const std::pair pause(pause_start_, end);
+        if (pause == latest_pause_ && end > pause_start_) {
+            emitter_.problem(emitter_.place(), TACTUS_PROBLEM_DAMAGED,
+                             "this pause was read before, and counts twice");
+        }
+        latest_pause_ = std::max(latest_pause_, pause);
     }
 
     bool note_allocated(std::uint64_t since_start) {
@@ -152,9 +164,11 @@ private:
     bool awaiting_increment_ = false; // a start may be lost, so the next end has no known length
     bool loss_reported_ = false;      // since the last id
     std::uint64_t last_id_ = 0;
-    std::uint64_t increments_ = 0;                      // since the last heartbeat
-    std::optional<std::uint64_t> allocated_;            // since the run began
-    std::optional<std::uint64_t> allocated_before_ = 0; // the log began
+    std::uint64_t pause_start_ = 0;
+    std::pair<std::uint64_t, std::uint64_t> latest_pause_; // its start and end
+    std::uint64_t increments_ = 0;                         // since the last heartbeat
+    std::optional<std::uint64_t> allocated_;               // since the run began
+    std::optional<std::uint64_t> allocated_before_ = 0;    // the log began
 };
 
 } // namespace
