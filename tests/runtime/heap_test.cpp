@@ -170,7 +170,7 @@ BOOST_AUTO_TEST_CASE(and_each_file_of_it_replays_to_the_same_bytes) {
 BOOST_AUTO_TEST_CASE(the_same_program_and_seed_give_the_same_log) {
     const auto log_of = [&](const std::string &options) {
         Program(log_option + " -Xmx2m " + options).churn(options.empty() ? 200'000 : 3000);
-        const std::string log = read_file(file);
+        std::string log = read_file(file);
         BOOST_TEST(has(log, "\"heartbeat\""));
         return log;
     };
