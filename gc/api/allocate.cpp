@@ -5,9 +5,6 @@ using namespace tactus::gc;
 
 namespace {
 
-// A run is zeroed just before it is filled, so it should sit easily in the first-level cache.
-constexpr size_t run_bytes = 1 * KiB;
-
 // A type that has allocated this much gets blocks of its own, and sheds its headers.
 constexpr size_t hot_after_bytes = 32 * KiB;
 
@@ -35,7 +32,7 @@ bool take_or_collect(Mutator &mutator, size_t bytes, Take take) {
     return take() || mutator.heap.scheduler.make_room(mutator, bytes, std::ref(take));
 }
 
-void *allocate_large(Mutator &mutator, Type &type, size_t length) {
+[[gnu::noinline]] void *allocate_large(Mutator &mutator, Type &type, size_t length) {
     tactus_heap &heap = mutator.heap;
     const size_t bytes = type.bytes_for(length);
     heap.scheduler.poll(mutator);
@@ -88,7 +85,7 @@ void *take_cell(Mutator &mutator, const Placement &place) {
     return object;
 }
 
-void *allocate_in_new_run(Mutator &mutator, const Placement &place) {
+[[gnu::noinline]] void *allocate_in_new_run(Mutator &mutator, Placement place) {
     tactus_heap &heap = mutator.heap;
     const bool is_stressed = heap.settings->config().stress;
     if (mutator.bytes_until_pacing <= 0 || load_relaxed(mutator.poll_requested)) {
@@ -96,7 +93,7 @@ void *allocate_in_new_run(Mutator &mutator, const Placement &place) {
     }
 
     // A run ends before the next sample, so that the sampled object comes this way.
-    size_t most_bytes = is_stressed ? 0 : run_bytes;
+    size_t most_bytes = is_stressed ? 0 : SIZE_MAX;
     size_t &until_sample = mutator.allocator.until_sample(place.lane);
     bool is_sampled = false;
     if (heap.sampler.is_on()) {
@@ -128,11 +125,7 @@ void *allocate_small(Mutator &mutator, const Placement &place) {
     return object != nullptr ? object : allocate_in_new_run(mutator, place);
 }
 
-} // namespace
-
-void *tactus_alloc_slow(tactus_mutator *thread, tactus_type *public_type, size_t length) {
-    Mutator &mutator = Mutator::from(thread);
-    Type &type = *static_cast<Type *>(public_type);
+[[gnu::noinline]] void *allocate(Mutator &mutator, Type &type, size_t length) {
     if ((!mutator.is_inside || mutator.in_callback) &&
         !may_reach_safepoint(mutator, "allocating")) {
         return nullptr;
@@ -162,4 +155,17 @@ void *tactus_alloc_slow(tactus_mutator *thread, tactus_type *public_type, size_t
         }
     }
     return allocate_small(mutator, {type, length, shared.lane, shared.cell_bytes});
+}
+
+} // namespace
+
+// In a fragmented heap most calls need only step to the next run, so that comes first.
+void *tactus_alloc_slow(tactus_mutator *thread, tactus_type *type, size_t length) {
+    Mutator &mutator = Mutator::from(thread);
+    if (mutator.is_inside && !mutator.in_callback) [[likely]] {
+        if (void *object = mutator.allocator.bump(load_relaxed(type->run), type->cell_size)) {
+            return object;
+        }
+    }
+    return allocate(mutator, *static_cast<Type *>(type), length);
 }

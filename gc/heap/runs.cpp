@@ -7,7 +7,25 @@ namespace tactus::gc {
 namespace {
 
 constexpr size_t cache_line_bytes = 64;
+
+// A run is zeroed just before it is filled, so it should sit easily in the first-level cache.
+constexpr size_t run_bytes = 1 * KiB;
 constexpr size_t prefetch_distance = 2 * KiB;
+
+// Among survivors runs are short, so many are found at once and their cache misses overlap.
+constexpr size_t window_bytes = 4 * KiB;
+constexpr uint32_t window_cells = 64;
+
+uint32_t cells_within(size_t bytes, size_t cell_bytes, uint32_t most) {
+    return std::clamp(static_cast<uint32_t>(bytes) / static_cast<uint32_t>(cell_bytes), 1U, most);
+}
+
+template <typename Visit>
+void for_each_bit(uint64_t bits, Visit visit) {
+    for (; bits != 0; bits &= bits - 1) {
+        visit(static_cast<size_t>(std::countr_zero(bits)));
+    }
+}
 
 } // namespace
 
@@ -24,46 +42,59 @@ size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes
         }
     }
 
-    // The count of free cells keeps both searches within the span.
     Span &span = *state.span;
     const Marks &marks = space_.marks();
     uint32_t index = span.watermark;
-    Offset first = span.cell(index);
-    uint32_t cells = std::clamp(
-        static_cast<uint32_t>(most_bytes) / static_cast<uint32_t>(cell_bytes), 1U, span.free_cells);
+    uint32_t passed = 0, reserved = 0;
     if (span.has_survivors) {
-        for (; marks.is_set(first); first += cell_bytes) {
-            ++index;
+        while (marks.is_set(span.cell(index))) {
+            ++index; // the count of free cells keeps this within the span
         }
-        uint32_t adjacent = 1;
-        while (adjacent < cells && !marks.is_set(first + adjacent * cell_bytes)) {
-            ++adjacent;
+        const Offset first = span.cell(index);
+        passed = cells_within(std::min(most_bytes, window_bytes), cell_bytes,
+                              std::min(window_cells, span.cells - index));
+        uint64_t free = 0;
+        for (uint32_t i = 0; i < passed; ++i) {
+            free |= uint64_t{!marks.is_set(first + i * cell_bytes)} << i;
         }
-        cells = adjacent;
+        for_each_bit(free, [&](size_t i) { prepare(span, owner, first + i * cell_bytes, 1); });
+        reserved = static_cast<uint32_t>(std::popcount(free));
+        state.ready = free;
+        state.window = state.end = space_.base() + first;
+    } else {
+        passed = reserved =
+            cells_within(std::min(most_bytes, run_bytes), cell_bytes, span.free_cells);
+        prepare(span, owner, span.cell(index), reserved);
+        state.end = space_.base() + span.cell(index + reserved);
     }
-    const size_t bytes = cells * cell_bytes;
+    span.free_cells -= reserved;
+    store_release(span.watermark, index + passed);
+    char *cursor = space_.base() + span.cell(index);
+    runs_[lane] = {cursor, cursor};
 
+    // The next cells arrive in the cache while these are being filled.
+    const size_t bytes = passed * cell_bytes;
+    for (size_t line = 0; line < std::min(bytes, prefetch_distance); line += cache_line_bytes) {
+        __builtin_prefetch(cursor + std::max(bytes, prefetch_distance) + line, 1);
+    }
+    return reserved * cell_bytes;
+}
+
+void Runs::prepare(const Span &span, const Type *owner, Offset first, size_t cells) const {
+    const Marks &marks = space_.marks();
+    const size_t bytes = cells * span.cell_bytes;
     if (space_.allocates_marked() && marks.state(span.first_block()) != BlockState::newborn) {
-        for (Offset cell = first; cell < first + bytes; cell += cell_bytes) {
+        for (Offset cell = first; cell < first + bytes; cell += span.cell_bytes) {
             marks.mark(cell);
         }
     }
-    span.free_cells -= cells;
-    store_release(span.watermark, index + cells);
-
-    char *cursor = space_.base() + first;
-    char *memory = owner != nullptr ? cursor : cursor - header_bytes;
+    char *memory = space_.base() + first - (owner != nullptr ? 0 : header_bytes);
     os::unpoison(memory, bytes);
     if (owner == nullptr || !owner->uninitialized) {
         std::memset(memory, 0, bytes);
+    } else {
+        __builtin_prefetch(memory, 1);
     }
-    // The next run arrives in the cache while this one is being filled.
-    for (size_t line = 0; line < std::min(bytes, prefetch_distance); line += cache_line_bytes) {
-        __builtin_prefetch(memory + std::max(bytes, prefetch_distance) + line, 1);
-    }
-    state.end = cursor + bytes;
-    runs_[lane] = {cursor, state.end};
-    return bytes;
 }
 
 void Runs::seal() {
@@ -77,18 +108,26 @@ void Runs::retire(Lane lane) {
     LaneState &state = lanes_[lane];
     if (state.span != nullptr) {
         Span &span = *state.span;
-        const auto unused_bytes = static_cast<size_t>(state.end - runs_[lane].cursor);
-        const auto unused = static_cast<uint32_t>(unused_bytes / span.cell_bytes);
-        span.free_cells += unused;
-        store_release(span.watermark, span.watermark - unused);
-        for (size_t i = 0; space_.allocates_marked() && i < unused; ++i) {
-            space_.marks().clear(span.cell(span.watermark + i));
+        const Offset next = space_.offset_of(runs_[lane].cursor);
+        const size_t free_before = span.free_bytes();
+        const auto give_back = [&](Offset cell) {
+            ++span.free_cells;
+            space_.marks().clear(cell);
+        };
+        for (Offset cell = next; cell < space_.offset_of(state.end); cell += span.cell_bytes) {
+            give_back(cell);
         }
-        state.until_sample += state.until_sample != 0 ? unused_bytes : 0;
+        for_each_bit(state.ready, [&](size_t i) {
+            give_back(space_.offset_of(state.window) + i * span.cell_bytes);
+        });
+        store_release(span.watermark,
+                      static_cast<uint32_t>((next - span.first_cell) / span.cell_bytes));
+        state.until_sample += state.until_sample != 0 ? span.free_bytes() - free_before : 0;
         space_.return_span(span);
     }
     state.span = nullptr;
     state.end = nullptr;
+    state.ready = 0;
     runs_[lane] = {};
 }
 

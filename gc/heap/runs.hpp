@@ -11,20 +11,28 @@ class Runs {
 public:
     Runs(Space &space, tactus_run *runs) : space_(space), runs_(runs) {}
 
-    // The next cell of the lane's run, or null if the run is used up.
+    // The lane's next cell, or null if it needs refilling.
     char *bump(Lane lane, size_t cell_bytes) {
         tactus_run &run = runs_[lane];
-        if (run.cursor == lanes_[lane].end) {
-            return nullptr;
-        }
-        run.limit = lanes_[lane].end;
+        LaneState &state = lanes_[lane];
         char *cell = run.cursor;
-        run.cursor += cell_bytes;
+        if (cell == state.end) {
+            if (state.ready == 0) {
+                return nullptr;
+            }
+            // Adding the lowest bit carries through its neighbours, to the end of their run.
+            const uint64_t carried = state.ready + (state.ready & -state.ready);
+            cell = state.window + static_cast<size_t>(std::countr_zero(state.ready)) * cell_bytes;
+            state.end = state.window + static_cast<size_t>(std::countr_zero(carried)) * cell_bytes;
+            state.ready &= carried;
+        }
+        run.cursor = cell + cell_bytes;
+        run.limit = state.end;
         return cell;
     }
 
-    // Opens a zeroed run of about `most_bytes`, and at least one cell. Returns its size, or 0 if
-    // the heap is full. `owner` is the lane's type if it is hot.
+    // Zeroes and reserves the next free cells: at least one, and otherwise within `most_bytes`.
+    // Returns their size, or 0 if the heap is full. `owner` is the lane's type if it is hot.
     size_t refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes);
 
     [[nodiscard]] Span &span(Lane lane) const { return *lanes_[lane].span; }
@@ -42,10 +50,14 @@ public:
 private:
     struct LaneState {
         Span *span = nullptr;
-        char *end = nullptr;
+        char *end = nullptr;    // of the open run
+        char *window = nullptr; // the first of up to 64 cells among survivors
+        uint64_t ready = 0;     // those of them that are reserved and lie beyond the open run
         size_t until_sample = 0;
         bool listed = false;
     };
+
+    void prepare(const Span &span, const Type *owner, Offset first, size_t cells) const;
 
     Space &space_;
     tactus_run *runs_;

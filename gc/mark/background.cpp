@@ -19,6 +19,10 @@ constexpr uint64_t lingering_ns = 50'000;
 // marking to do: a mutator that takes its own page faults runs at a quarter of its speed.
 constexpr size_t least_lead_bytes = 8 * MiB;
 
+// Another thread that wakes while every CPU is busy may take a mutator's for milliseconds. Linux
+// moves a waiting thread to a CPU that goes idle, but only once it has waited half a millisecond.
+constexpr uint64_t silence_ns = 550'000;
+
 // Small heaps stay in small pages, and start no thread for it.
 constexpr size_t least_commit_target = 4 * huge_page_bytes;
 
@@ -76,6 +80,12 @@ bool Background::can_prefault() const {
 }
 
 void Background::wake_if_needed() {
+    add_exclusively(pulse_, 1);
+    for (Worker &worker : workers_) {
+        if (worker.is_started && awake_.load() != 0) {
+            worker.thread.keep_away();
+        }
+    }
     if (awake_.load() == workers_.size() || !(can_mark() || can_prefault()) || is_resting()) {
         return;
     }
@@ -106,6 +116,7 @@ void Background::serve(Worker &worker) {
         }
         uint64_t last_work = os::monotonic_ns();
         while (!stopping_.load() && !is_resting()) {
+            watch_pulse(worker);
             if (work_once(worker)) {
                 last_work = os::monotonic_ns();
             } else if (!may_mark_.load() || os::monotonic_ns() - last_work > lingering_ns) {
@@ -116,6 +127,19 @@ void Background::serve(Worker &worker) {
         // Work that arrives just now is noticed by the next wake_if_needed.
         awake_ = 0;
         os::sleep_while_equal(wakeups_, wakeups);
+    }
+}
+
+// A mutator that has gone silent may have lost its CPU, so offer it this one. If it has merely
+// stopped allocating, the offers soon become rare.
+void Background::watch_pulse(Worker &worker) {
+    const uint64_t now = os::monotonic_ns();
+    if (const uint64_t pulse = load_relaxed(pulse_); std::exchange(worker.pulse, pulse) != pulse) {
+        worker.silent_since_ns = now;
+        worker.next_vacating_ns = now + silence_ns;
+    } else if (now >= worker.next_vacating_ns) {
+        os::vacate_cpu();
+        worker.next_vacating_ns = now + (now - worker.silent_since_ns) / 2;
     }
 }
 

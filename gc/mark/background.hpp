@@ -50,10 +50,12 @@ private:
         os::ThreadId watched = 0;
         uint64_t waited_ns = 0; // by it and the watched thread, when last judged
         uint64_t next_prefault_ns = 0;
+        uint64_t pulse = 0, silent_since_ns = 0, next_vacating_ns = 0;
         Marker marker;
     };
 
     void serve(Worker &worker);
+    void watch_pulse(Worker &worker);
     bool work_once(Worker &worker);
     size_t mark(Marker &marker);
     void judge(Worker &worker);
@@ -71,6 +73,7 @@ private:
     std::atomic<os::ThreadId> waker_ = 0;
     std::atomic<uint32_t> wakeups_ = 0;
     std::atomic<size_t> awake_ = 0;
+    alignas(64) uint64_t pulse_ = 0; // beats while the mutators allocate
     alignas(64) std::atomic<unsigned> marking_ = 0;
     std::atomic<uint64_t> work_ = 0, busy_ns_ = 0;
 };

@@ -19,6 +19,11 @@ namespace tactus::gc::os {
 
 void yield_cpu() { sched_yield(); }
 
+void vacate_cpu() {
+    const timespec moment{0, 50'000};
+    nanosleep(&moment, nullptr);
+}
+
 ThreadId own_thread_id() { return gettid(); }
 
 // The file holds the time run, the time waited and the count of turns.

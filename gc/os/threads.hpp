@@ -19,6 +19,9 @@ inline void spin_pause() {
 
 void yield_cpu();
 
+// Leaves the CPU idle for a moment, so that the scheduler brings over a thread that waits for one.
+void vacate_cpu();
+
 using ThreadId = int;
 ThreadId own_thread_id();
 
