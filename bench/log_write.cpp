@@ -173,7 +173,8 @@ Row workload_row(const std::string &workload, int runs, double churn) {
 } // namespace
 
 Table log_benchmark(Flags &flags) {
-    const std::vector<std::string> every_part = {"increment", "trees", "window", "cache", "read"};
+    // Reading comes first: a child's peak memory counts the parent's, which the next part raises.
+    const std::vector<std::string> every_part = {"read", "increment", "trees", "window", "cache"};
     std::vector<std::string> parts;
     int runs = 5;
     double churn = 1;
@@ -184,7 +185,10 @@ Table log_benchmark(Flags &flags) {
     flags.parse();
 
     Table table;
-    for (const std::string &part : parts.empty() ? every_part : parts) {
+    for (const std::string &part : every_part) {
+        if (!parts.empty() && std::ranges::count(parts, part) == 0) {
+            continue;
+        }
         const Table rows = part == "increment" ? increment_rows(runs)
                            : part == "read"    ? reading.measure(runs)
                                                : Table{workload_row(part, runs, churn)};
