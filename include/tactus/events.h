@@ -75,8 +75,8 @@ typedef struct MM_InitializedEvent {
     int64_t wallClockNs; /* since 1970 UTC, at `timestamp` */
     int64_t utcOffsetSeconds;
     const char *version;
-    UDATA softMaxHeapSize;     /* 0 when not set */
-    uint64_t usableMemory;     /* physicalMemory, or the container's limit where that is lower */
+    UDATA softMaxHeapSize; /* 0 when not set */
+    uint64_t usableMemory; /* physicalMemory, or the container's limit where that is lower */
     UDATA activeCPUs;
     const char *const *vmargs; /* the collector's own options */
     UDATA vmargCount;
