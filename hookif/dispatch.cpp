@@ -10,11 +10,12 @@ namespace {
 constexpr auto relaxed = std::memory_order_relaxed;
 
 constexpr unsigned never_timed = 0;
+constexpr unsigned longest_interval = 100; // as upstream, a greater tag turns timing off
 
 // Every how many calls a listener is timed.
 unsigned timing_interval(const Interface &interface, UDATA tagged_event) {
     const auto tag = static_cast<unsigned>((tagged_event & J9HOOK_TAG_SAMPLING_MASK) >> 16);
-    if (interface.plain_events().load(relaxed) != 0 || tag > 100) {
+    if (interface.plain_events().load(relaxed) != 0 || tag > longest_interval) {
         return never_timed;
     }
     return tag == 0 ? 1 : tag;

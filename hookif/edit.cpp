@@ -179,27 +179,26 @@ void Edit::remove(Listener &listener) {
     }
 }
 
-void Edit::reclaim() {
-    if (std::exchange(flushed_removals, removals) != removals) {
-        flush_slots();
-    }
+template <class Predicate>
+void Edit::detach_removed_if(Predicate matches) {
     for (Listener **link = &first_removed; *link != nullptr;) {
-        if (is_running(**link)) {
-            link = &(*link)->next_removed;
-        } else {
+        if (matches(**link)) {
             detach(*std::exchange(*link, (*link)->next_removed));
+        } else {
+            link = &(*link)->next_removed;
         }
     }
 }
 
-void Edit::abandon(Interface &interface) {
-    for (Listener **link = &first_removed; *link != nullptr;) {
-        if ((*link)->interface != &interface) {
-            link = &(*link)->next_removed;
-        } else {
-            detach(*std::exchange(*link, (*link)->next_removed));
-        }
+void Edit::reclaim() {
+    if (std::exchange(flushed_removals, removals) != removals) {
+        flush_slots();
     }
+    detach_removed_if([](const Listener &old) { return !is_running(old); });
+}
+
+void Edit::abandon(Interface &interface) {
+    detach_removed_if([&](const Listener &old) { return old.interface == &interface; });
     for (UDATA event = 0; event < interface.event_count; ++event) {
         for (Listener *at = follow(interface.heads[event]); at != nullptr; at = follow(at->next)) {
             detach(*at);

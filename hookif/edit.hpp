@@ -28,6 +28,8 @@ public:
 
 private:
     void detach(Listener &listener);
+    template <class Predicate>
+    void detach_removed_if(Predicate matches);
 
     Listener *discarded_ = nullptr;
 };

@@ -3,7 +3,7 @@
 #include <tactus/instrument_tools.hpp>
 
 #include <algorithm>
-#include <cstdlib>
+#include <filesystem>
 #include <ostream>
 
 namespace tactus::instrument {
@@ -11,8 +11,9 @@ namespace {
 
 // genhtml may be run from anywhere. A source that is not a file keeps its name.
 std::string absolute_path(const std::string &source) {
-    const std::unique_ptr<char, void (*)(void *)> path(realpath(source.c_str(), nullptr), free);
-    return path ? path.get() : source;
+    std::error_code absent;
+    const std::string path = std::filesystem::canonical(source, absent);
+    return absent ? source : path;
 }
 
 } // namespace

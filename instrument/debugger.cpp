@@ -1,8 +1,7 @@
-// The debugger. Breakpoints and stepping are instruments on statements, and while the guest is
-// stopped the command loop runs inside their listener.
+// The debugger's dialogue. Breakpoints and stepping are instruments on statements, and while the
+// guest is stopped the command loop runs inside their listener.
+#include "instrument/breakpoints.hpp"
 #include "instrument/text.hpp"
-
-#include <tactus/instrument_tools.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -38,16 +37,6 @@ uint32_t parse_number(std::string_view text, const std::string &what) {
     return number;
 }
 
-// A source goes by its path or by any trailing part of it.
-bool is_named(std::string_view source, std::string_view name) {
-    return source.ends_with(name) &&
-           (source.size() == name.size() || source[source.size() - name.size() - 1] == '/');
-}
-
-std::string location(std::string_view source, uint32_t line) {
-    return std::string(source) + ':' + std::to_string(line);
-}
-
 std::string describe(const StackFrame &frame) {
     return std::string(frame.function) + " (" + location(frame.source, frame.line) + ')';
 }
@@ -62,6 +51,13 @@ std::string message_of(const std::exception_ptr &exception) {
     }
 }
 
+std::string summary(const Debugger::Breakpoint &breakpoint) {
+    return "Breakpoint " + std::to_string(breakpoint.number) + " at " +
+           location(breakpoint.source, breakpoint.line) +
+           (breakpoint.condition.empty() ? "" : " if " + breakpoint.condition) +
+           (breakpoint.is_pending ? " (pending until that file is loaded)" : "");
+}
+
 } // namespace
 
 class Debugger::Session {
@@ -69,30 +65,17 @@ public:
     Session(Debugger &tool, std::istream &commands, std::ostream &out, std::function<void()> quit)
         : tool_(tool), commands_(commands), out_(out), quit_(std::move(quit)) {}
 
-    struct Armed : Breakpoint {
-        std::function<Outcome(const Execution &)> evaluate_condition;
-        std::vector<Instrument> instruments;
-    };
-    std::map<unsigned, Armed> breakpoints;
+    Breakpoints breakpoints{listener()};
 
     void attach() {
-        if (lines_.state() == State::created) {
-            lines_.install(tool_.instrumenter());
-        }
-        lines_.enable();
-        for (auto &[number, breakpoint] : breakpoints) {
-            arm(breakpoint);
-        }
+        breakpoints.enable(tool_.instrumenter());
         step_to_depth(unlimited);
     }
 
     void detach() {
-        lines_.disable();
+        breakpoints.disable();
         stepper_.dispose();
         visit_.reset();
-        for (auto &[number, breakpoint] : breakpoints) {
-            breakpoint.instruments.clear();
-        }
     }
 
 private:
@@ -129,51 +112,18 @@ private:
         return visit_.has_value();
     }
 
-    // A condition on a loop's line may name a variable that only its last statement can see.
-    [[nodiscard]] bool may_precede_loop_variable(const Probe &statement) const {
-        bool has_loop = false;
-        const Probe *last = nullptr;
-        for (const Probe *probe : lines_.probes(statement.range().source, statement.range().line)) {
-            has_loop = has_loop || probe->has_tag(Tag::loop);
-            last = probe->has_tag(Tag::statement) ? probe : last;
-        }
-        return has_loop && last != &statement;
-    }
-
-    bool is_hit(Armed &breakpoint, const Execution &at) {
-        const SourceRange &range = at.probe.range();
-        if (breakpoint.is_pending && is_in(breakpoint, range.source)) {
-            settle(breakpoint, range.source);
-            arm(breakpoint);
-        }
-        if (range.line != breakpoint.line || !is_in(breakpoint, range.source)) {
-            return false;
-        }
-        if (breakpoint.condition.empty()) {
-            return true;
-        }
-        const Outcome outcome = breakpoint.evaluate_condition(at);
-        if (outcome.exception && may_precede_loop_variable(at.probe)) {
-            return false;
-        }
-        if (outcome.exception) {
-            say("Error in the condition of breakpoint " + std::to_string(breakpoint.number) + ": " +
-                message_of(outcome.exception));
-        }
-        return outcome.exception || language().is_true(outcome.value);
-    }
-
     // Several instruments may report one execution; the first decides for all of them.
     void on_statement(const Execution &at) {
         if (std::exchange(last_execution_, at.id) == at.id || continues_visit(at)) {
             return;
         }
         std::string reason;
-        for (auto &[number, breakpoint] : breakpoints) {
-            if (is_hit(breakpoint, at)) {
-                ++breakpoint.hits;
-                reason += "Breakpoint " + std::to_string(number) + ", ";
+        for (const auto &[number, error] : breakpoints.hits(at)) {
+            if (error) {
+                say("Error in the condition of breakpoint " + std::to_string(number) + ": " +
+                    message_of(error));
             }
+            reason += "Breakpoint " + std::to_string(number) + ", ";
         }
         if (!reason.empty() || (stepper_ && language().stack_depth() <= step_depth_)) {
             stop(at, reason.empty() ? "Stopped in " : reason);
@@ -262,108 +212,41 @@ private:
         return {.enter = [this](const Execution &at) { on_statement(at); }};
     }
 
-    // Until its source is loaded, a breakpoint does not know its line and watches the whole file.
-    void arm(Armed &breakpoint) {
-        breakpoint.instruments.clear();
-        Instrument watcher =
-            tool_.instrumenter().for_each_probe(Tag::statement, [this, &breakpoint](Probe &probe) {
-                if ((breakpoint.is_pending || probe.range().line == breakpoint.line) &&
-                    is_in(breakpoint, probe.range().source)) {
-                    breakpoint.instruments.push_back(probe.attach(listener(), "breakpoint"));
-                }
-            });
-        breakpoint.instruments.push_back(std::move(watcher));
-    }
-
-    static bool is_in(const Breakpoint &breakpoint, std::string_view source) {
-        return breakpoint.is_pending ? is_named(source, breakpoint.source)
-                                     : source == breakpoint.source;
-    }
-
-    // Binds the breakpoint to a source, at the first statement from its line on if there is one.
-    bool settle(Breakpoint &breakpoint, std::string_view source) const {
-        const auto line = lines_.next_line(source, breakpoint.line, Tag::statement);
-        breakpoint.source = source;
-        breakpoint.line = line.value_or(breakpoint.line);
-        breakpoint.is_pending = false;
-        return line.has_value();
-    }
-
-    void set_condition(Armed &breakpoint, std::string_view condition) {
-        breakpoint.condition = condition;
-        breakpoint.evaluate_condition = tool_.instrumenter().evaluator(breakpoint.condition);
-    }
-
-    Armed &numbered(std::string_view word) {
-        const auto found = breakpoints.find(parse_number(word, "breakpoint number"));
-        if (found == breakpoints.end()) {
-            throw std::invalid_argument("There is no breakpoint " + std::string(word) + '.');
-        }
-        return found->second;
-    }
-
-    void settle_if_loaded(Breakpoint &breakpoint) const {
-        std::vector<std::string_view> sources = lines_.sources();
-        const bool is_exact = std::ranges::count(sources, breakpoint.source) > 0;
-        std::erase_if(sources, [&](std::string_view source) {
-            return is_exact ? source != breakpoint.source : !is_named(source, breakpoint.source);
-        });
-        if (sources.size() > 1) {
-            throw std::invalid_argument("Several files are named " + breakpoint.source +
-                                        "; give more of the path.");
-        }
-        if (sources.size() == 1 && !settle(breakpoint, sources[0])) {
-            throw std::invalid_argument("There is no statement at or after " +
-                                        location(breakpoint.source, breakpoint.line) + '.');
-        }
-    }
-
     void add_breakpoint(std::string_view arguments) {
         const size_t if_at = std::min(arguments.find(" if "), arguments.size());
         const std::string_view place = trimmed(arguments.substr(0, if_at));
         const size_t colon = place.rfind(':');
         const bool has_file = colon != std::string_view::npos && colon > 0;
 
-        Armed wanted;
-        wanted.source = has_file ? place.substr(0, colon) : stopped_at_->probe.range().source;
-        wanted.line = parse_number(has_file ? place.substr(colon + 1) : place, "line number");
-        settle_if_loaded(wanted);
-        wanted.number = ++last_number_;
-        set_condition(wanted, split_word(arguments.substr(if_at)).second);
-
-        Armed &added = breakpoints[last_number_] = std::move(wanted);
-        arm(added);
-        say(summary(added));
-    }
-
-    static std::string summary(const Breakpoint &breakpoint) {
-        return "Breakpoint " + std::to_string(breakpoint.number) + " at " +
-               location(breakpoint.source, breakpoint.line) +
-               (breakpoint.condition.empty() ? "" : " if " + breakpoint.condition) +
-               (breakpoint.is_pending ? " (pending until that file is loaded)" : "");
+        const std::string_view source =
+            has_file ? place.substr(0, colon) : stopped_at_->probe.range().source;
+        const uint32_t line =
+            parse_number(has_file ? place.substr(colon + 1) : place, "line number");
+        say(summary(breakpoints.add(source, line, split_word(arguments.substr(if_at)).second)));
     }
 
     void change_condition(std::string_view arguments) {
         const auto [number, condition] = split_word(arguments);
-        set_condition(numbered(number), condition);
-        say(summary(numbered(number)));
+        say(summary(
+            breakpoints.set_condition(parse_number(number, "breakpoint number"), condition)));
     }
 
     void delete_breakpoint(std::string_view number) {
         if (number.empty()) {
             breakpoints.clear();
         } else {
-            breakpoints.erase(unsigned{numbered(number).number});
+            breakpoints.remove(parse_number(number, "breakpoint number"));
         }
     }
 
     // Looking
 
     void list_breakpoints(std::string_view) {
-        if (breakpoints.empty()) {
+        const std::vector<Breakpoint> all = breakpoints.all();
+        if (all.empty()) {
             say("There are no breakpoints.");
         }
-        for (const auto &[number, breakpoint] : breakpoints) {
+        for (const Breakpoint &breakpoint : all) {
             say(summary(breakpoint) + ", hits: " + std::to_string(breakpoint.hits));
         }
     }
@@ -398,8 +281,6 @@ private:
     std::ostream &out_;
     std::function<void()> quit_;
 
-    LineMap lines_;
-    unsigned last_number_ = 0;
     Instrument stepper_;
     size_t step_depth_ = 0; // a step ends in a frame no deeper than this
     uint64_t last_execution_ = 0;
@@ -454,12 +335,7 @@ Debugger::Debugger(std::istream &commands, std::ostream &out, std::function<void
 Debugger::~Debugger() = default;
 
 std::vector<Debugger::Breakpoint> Debugger::breakpoints() const {
-    std::vector<Breakpoint> all;
-    all.reserve(session_->breakpoints.size());
-    for (const auto &[number, breakpoint] : session_->breakpoints) {
-        all.push_back(static_cast<const Breakpoint &>(breakpoint));
-    }
-    return all;
+    return session_->breakpoints.all();
 }
 
 void Debugger::on_enable() { session_->attach(); }

@@ -1,5 +1,6 @@
 // Tags, probes and sites: who is attached where, and the enter and leave events.
 #include "instrument/state.hpp"
+#include "instrument/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -145,9 +146,8 @@ std::string Probe::describe() const {
             standard_tags.push_back(tag.name());
         }
     }
-    return "probe " + std::string(range_.source) + ':' + std::to_string(range_.line) + ' ' +
-           std::string(kind_) + bracketed('[', standard_tags, ']') +
-           bracketed('{', instruments_, '}');
+    return "probe " + location(range_.source, range_.line) + ' ' + std::string(kind_) +
+           bracketed('[', standard_tags, ']') + bracketed('{', instruments_, '}');
 }
 
 Site::~Site() {

@@ -1,6 +1,7 @@
 // The guest's names and text, made safe for a terminal and for files of one record a line.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,10 @@ inline std::string escaped(std::string_view text) {
     std::string out;
     append_escaped(out, text);
     return out;
+}
+
+inline std::string location(std::string_view source, uint32_t line) {
+    return std::string(source) + ':' + std::to_string(line);
 }
 
 } // namespace tactus::instrument

@@ -1,11 +1,11 @@
-// The runtime probes.
+// The probes that an interpreter fires.
 #include "instrument/sdt.hpp"
 
 #include <tactus/usdt.h>
 
 #include <cstddef>
 
-// Each probe with its field in tactus_usdt_tracers, in the order of the fields.
+// Each probe, with the offset and the name of its field in tactus_usdt_tracers.
 #define TACTUS_RUNTIME_PROBES(X)                                                                   \
     X(0, function__entry, function_entry)                                                          \
     X(2, function__return, function_return)                                                        \
