@@ -94,6 +94,9 @@ const Tree &Interpreter::load(const Position &at, const std::string &path) {
 
     std::string text;
     try {
+        if (before_reading) {
+            before_reading(path);
+        }
         text = read_source(path);
     } catch (const std::runtime_error &problem) {
         fail(at, "Cannot read '" + path + "': " + problem.what() + ".",

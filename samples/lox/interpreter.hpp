@@ -1,8 +1,8 @@
 // The running guest: its globals, its scripts, and how it calls.
 #pragma once
 
-#include "samples/lox/compiler.hpp"
 #include "samples/lox/heap.hpp"
+#include "samples/lox/tree.hpp"
 
 #include <tactus/usdt.h>
 
@@ -19,6 +19,9 @@ public:
 
     // Runs a script as one request, and reports its errors on stderr.
     ExitCode run(const std::string &path);
+
+    // Asked before each script is read. It refuses one with a std::runtime_error.
+    std::function<void(const std::string &path)> before_reading;
 
     // Told of each tree before it runs.
     std::function<void(const Tree &)> on_new_tree;

@@ -1,6 +1,6 @@
 // tactus-lox: makes a heap from the command line, installs the tools asked for, runs a script.
 #include "samples/lox/probes.hpp"
-#include "samples/lox/source_file.hpp"
+#include "samples/lox/run_files.hpp"
 #include "samples/lox/syntax/large_stack.hpp"
 
 #include <tactus/instrument_tools.hpp>
@@ -13,10 +13,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <fstream>
 #include <iostream>
 #include <optional>
-#include <set>
 
 namespace tactus::lox {
 namespace {
@@ -83,48 +81,20 @@ std::optional<ExitCode> parse(int argc, char **argv, Options &options) {
         return exit_usage;
     }
     options.script = own.back();
-    std::set<std::string> written;
-    for (const char *file : options.reports) {
-        if (file == nullptr || std::string_view(file).starts_with("/dev/")) {
-            continue;
-        }
-        const bool is_script = real_path(file) == real_path(options.script);
-        if (is_script || !written.insert(real_path(file)).second) {
-            std::cerr << "tactus-lox: writing '" << file << "' would overwrite "
-                      << (is_script ? "the script\n" : "another report\n");
-            return exit_usage;
-        }
-    }
     return std::nullopt;
 }
 
-// Asked before a run, which may be long, and without touching an earlier report.
-bool is_writable(const std::string &file) {
-    const std::string folder = file.substr(0, file.rfind('/') + 1) + ".";
-    return access(file.c_str(), W_OK) == 0 ||
-           (errno == ENOENT && access(folder.c_str(), W_OK) == 0);
-}
-
-bool check_written(bool written, const char *file) {
-    if (!written) {
-        std::cerr << "tactus-lox: cannot write '" << file << "': " << std::strerror(errno) << '\n';
-    }
-    return written;
-}
-
-bool is_logging(tactus_heap *heap) {
+tactus_log_status log_status(tactus_heap *heap) {
     tactus_log_status status{};
-    if (tactus_log *log = tactus_runtime_log(heap)) {
-        tactus_log_get_status(log, &status);
-    }
-    return status.running;
+    tactus_log_get_status(tactus_runtime_log(heap), &status);
+    return status;
 }
 
 // Unlike tactus_collect and tactus_heap_destroy, this puts no long pause in the log.
 void finish_cycle(tactus_mutator *mutator) {
     constexpr std::uint64_t work_ns = 100'000, rest_us = 400;
     tactus_heap *heap = tactus_mutator_heap(mutator);
-    const bool rests = is_logging(heap);
+    const bool rests = log_status(heap).running;
     while (tactus_heap_stats(heap).phase != TACTUS_PHASE_IDLE) {
         if (rests) {
             tactus_leave(mutator);
@@ -148,9 +118,9 @@ Subscription sample_allocations(tactus_heap *heap) {
 
 class Tools {
 public:
-    Tools(const Options &options, Interpreter &interpreter, tactus_heap *heap)
-        : options_(options), mutator_(interpreter.heap().mutator()), probes_(interpreter),
-          profile_(tactus_heap_hooks(heap)) {
+    Tools(const Options &options, RunFiles &files, Interpreter &interpreter, tactus_heap *heap)
+        : options_(options), files_(files), mutator_(interpreter.heap().mutator()),
+          probes_(interpreter), profile_(tactus_heap_hooks(heap)) {
         if (options.reports[coverage] != nullptr) {
             coverage_.install(probes_.instrumenter());
         }
@@ -187,18 +157,19 @@ public:
 private:
     bool write(Report report, const std::function<void(std::ostream &)> &contents) const {
         const char *file = options_.reports[report];
-        if (file == nullptr) {
+        try {
+            if (file != nullptr) {
+                files_.write_report(file, contents);
+            }
             return true;
+        } catch (const FileError &error) {
+            std::cerr << "tactus-lox: " << error.what() << '\n';
+            return false;
         }
-        std::ofstream out(file);
-        if (out) {
-            contents(out);
-            out.close();
-        }
-        return check_written(out.good(), file);
     }
 
     const Options &options_;
+    RunFiles &files_;
     tactus_mutator *mutator_;
     Probes probes_;
     instrument::Coverage coverage_;
@@ -211,9 +182,10 @@ private:
 };
 
 ExitCode run(const Options &options) {
+    RunFiles files(options.script, options.debug);
     for (const char *file : options.reports) {
-        if (file != nullptr && !check_written(is_writable(file), file)) {
-            return exit_output_error;
+        if (file != nullptr) {
+            files.add_report(file);
         }
     }
 
@@ -229,14 +201,24 @@ ExitCode run(const Options &options) {
         return exit_usage;
     }
 
+    if (const std::string log = log_status(heap.get()).file; files.has_displaced(log)) {
+        std::cerr << "tactus-lox: the log is '" << log << "'\n";
+    }
+
     Interpreter interpreter(heap.get());
+    interpreter.before_reading = [&](const std::string &script) {
+        files.check_script(script, log_status(heap.get()).file);
+    };
     std::optional<Tools> tools;
     if (options.any_tool) {
-        tools.emplace(options, interpreter, heap.get());
+        tools.emplace(options, files, interpreter, heap.get());
     }
     const ExitCode code = interpreter.run(options.script);
 
-    bool written = check_written(std::fflush(stdout) == 0 && std::ferror(stdout) == 0, "stdout");
+    bool written = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+    if (!written) {
+        std::cerr << "tactus-lox: cannot write 'stdout': " << std::strerror(errno) << '\n';
+    }
     if (tools) {
         written &= tools->write_reports();
     }
@@ -256,6 +238,9 @@ int main(int argc, char **argv) {
             on_large_stack([&] { code = run(options); });
         }
         return code.value_or(exit_success);
+    } catch (const FileError &error) {
+        std::cerr << "tactus-lox: " << error.what() << '\n';
+        return error.exit_code;
     } catch (const std::bad_alloc &) {
         std::cerr << "Out of memory.\n";
     } catch (const std::exception &error) {

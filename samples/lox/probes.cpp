@@ -64,7 +64,7 @@ void place_default_probes(instrument::Site &site, const Landmark &landmark) {
     tag_if(kind == Kind::Assign || kind == Kind::Set, Tag::assignment);
     if (kind == Kind::Call) {
         const Syntax &callee = *syntax.children[0];
-        tag_if(true, Tag::call);
+        site.probe().tag(Tag::call);
         tag_if(callee.kind == Kind::Name && !callee.variable && callee.token.text == "throw",
                Tag::throw_);
     }

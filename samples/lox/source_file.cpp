@@ -1,10 +1,9 @@
 #include "samples/lox/source_file.hpp"
 
 #include <cerrno>
-#include <climits>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 #include <stdexcept>
 
@@ -51,8 +50,9 @@ std::string read_source(const std::string &path) {
 }
 
 std::string real_path(const std::string &path) {
-    char resolved[PATH_MAX];
-    return realpath(path.c_str(), resolved) != nullptr ? resolved : path;
+    std::error_code absent;
+    const std::string resolved = std::filesystem::canonical(path, absent);
+    return absent ? path : resolved;
 }
 
 } // namespace tactus::lox

@@ -119,8 +119,6 @@ BOOST_AUTO_TEST_CASE(mistakes_name_their_cause) {
                     {"main.lox main.lox", 64, "Usage: tactus-lox"},
                     {"--wrong main.lox", 64, "--wrong"},
                     {"-Xmxlots main.lox", 64, "-Xmxlots"},
-                    {"--coverage ./main.lox main.lox", 64, "would overwrite the script"},
-                    {"--coverage a --line-map a main.lox", 64, "would overwrite another report"},
                     {"--coverage earlier bad.lox", 65, "Expect expression."},
                     {"loads.lox", 65, "Cannot compile 'bad.lox'.\n[line 1] Error at ';'"},
                     {"none.lox", 66, "Cannot read 'none.lox': No such file"},
@@ -137,6 +135,58 @@ BOOST_AUTO_TEST_CASE(mistakes_name_their_cause) {
     BOOST_TEST(read("main.lox") == "print 1;");
     BOOST_TEST(read("earlier") == "kept");
     BOOST_TEST(contains(shell(lox() + " --help").out, "-Xmx"));
+}
+
+BOOST_AUTO_TEST_CASE(a_report_replaces_no_other_file_of_the_run) {
+    write_file(*this / "main.lox", "load(\"lib.lox\");");
+    write_file(*this / "lib.lox", "print 1;");
+    write_file(*this / "earlier", "kept");
+    fs::create_hard_link(*this / "main.lox", *this / "hard");
+    fs::create_symlink("new", *this / "dangling");
+    const std::tuple<const char *, int, const char *> clashes[] = {
+        {"--coverage ./main.lox", 64, "would overwrite the script"},
+        {"--coverage hard", 64, "would overwrite the script"},
+        {">>main.lox", 64, "would overwrite the script"},
+        {"--coverage new --line-map ./new", 64, "would overwrite another report"},
+        {"--coverage dangling --line-map new", 64, "would overwrite another report"},
+        {"--coverage earlier >>earlier", 64, "would overwrite standard output"},
+        {"--debug --coverage earlier <earlier", 64, "would overwrite the debugger's commands"},
+        {"--coverage lib.lox", 70, "'lib.lox' would overwrite a script"}};
+    for (const auto &[options, exit_code, message] : clashes) {
+        const Outcome outcome = shell(lox() + " " + options + " main.lox");
+        BOOST_TEST_INFO_SCOPE(options << ": " << outcome.err);
+        BOOST_TEST(outcome.exit_code == exit_code);
+        BOOST_TEST(contains(outcome.err, message));
+        BOOST_TEST(read("main.lox") + read("lib.lox") + read("earlier") ==
+                   "load(\"lib.lox\");print 1;kept");
+        BOOST_TEST(!fs::exists(*this / "new"));
+    }
+    BOOST_TEST(run("print 1;", "--coverage /dev/null --line-map /dev/null").exit_code == 0);
+    BOOST_TEST(run("print 1;", "--coverage /dev/stdout").out.starts_with("1\nTN:\n"));
+}
+
+BOOST_AUTO_TEST_CASE(the_log_gives_way_to_the_other_files_of_the_run) {
+    const std::tuple<const char *, const char *, const char *> clashes[] = {
+        {"-Xverbosegclog:001.lox", "001.lox", "print 1;"},
+        {"-Xverbosegclog:%seq.lox,1,1", "001.lox", "print 1;"},
+        {"-Xverbosegclog:report --coverage report", "report", "TN:\n"},
+        {"-Xverbosegclog:printed >printed", "printed", "1\n"}};
+    write_file(*this / "001.lox", "print 1;");
+    for (const auto &[options, file, start] : clashes) {
+        const Outcome outcome = shell(lox() + " " + options + " 001.lox");
+        BOOST_TEST_INFO_SCOPE(options << ": " << outcome.err);
+        BOOST_TEST(outcome.exit_code == 0);
+        BOOST_TEST(read(file).starts_with(start));
+        BOOST_TEST(!contains(read(file), "verbosegc"));
+        BOOST_TEST_REQUIRE(outcome.err.starts_with("tactus-lox: the log is '"));
+        const size_t name = outcome.err.find('/');
+        const std::string log = outcome.err.substr(name, outcome.err.rfind('\'') - name);
+        BOOST_TEST(contains(read_file(log), "</verbosegc>"));
+    }
+    const Outcome loading = run("load(\"001.lox\");", "-Xverbosegclog:001.lox");
+    BOOST_TEST(contains(loading.err, "Cannot read '001.lox': It is now this run's log"),
+               loading.err);
+    BOOST_TEST(read("001.lox.old") == "print 1;");
 }
 
 BOOST_AUTO_TEST_CASE(short_lived_classes_are_unloaded_and_counted_once) {

@@ -1,4 +1,4 @@
-// From a resolved syntax tree to the nodes that run.
+// The nodes that run, as the compiler makes them from a resolved syntax tree.
 #pragma once
 
 #include "samples/lox/nodes/node.hpp"
