@@ -16,25 +16,21 @@ tactus_add_program(tactus-bench
     log_generator.cpp
     log_read.cpp
     log_write.cpp
+    lox.cpp
     main.cpp
   LINKS
     bench_frame
     bench_gc
     tactus_runtime
     Threads::Threads)
-add_dependencies(tactus-bench tactus-bench-shared)
-if(TARGET tactus_cli)
-  add_dependencies(tactus-bench tactus_cli)
-endif()
+target_compile_definitions(tactus-bench PRIVATE LOX_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/lox_scripts")
 
-if(TARGET tactus-lox)
-  tactus_add_lox_interpreter(bench_lox_plain)
-  target_compile_definitions(bench_lox_plain PUBLIC LOX_WITHOUT_INSTRUMENTATION)
-  tactus_add_program(tactus-bench-lox-plain SOURCES lox_host.cpp LINKS bench_lox_plain tactus_runtime)
-  tactus_add_program(tactus-bench-lox-disposed SOURCES lox_host.cpp LINKS lox tactus_runtime)
-  # The same sources again, which linters need not see twice.
-  set_target_properties(bench_lox_plain tactus-bench-lox-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  target_sources(tactus-bench PRIVATE lox.cpp)
-  target_compile_definitions(tactus-bench PRIVATE LOX_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/lox_scripts")
-  add_dependencies(tactus-bench tactus-lox tactus-bench-lox-plain tactus-bench-lox-disposed)
-endif()
+tactus_add_lox_interpreter(bench_lox_plain)
+target_compile_definitions(bench_lox_plain PUBLIC LOX_WITHOUT_INSTRUMENTATION)
+tactus_add_program(tactus-bench-lox-plain SOURCES lox_host.cpp LINKS bench_lox_plain tactus_runtime)
+tactus_add_program(tactus-bench-lox-disposed SOURCES lox_host.cpp LINKS lox tactus_runtime)
+# The same sources again, which linters need not see twice.
+set_target_properties(bench_lox_plain tactus-bench-lox-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_dependencies(tactus-bench
+  tactus-bench-shared tactus_cli tactus-lox tactus-bench-lox-plain tactus-bench-lox-disposed)

@@ -19,9 +19,7 @@ const std::initializer_list<Benchmark> benchmarks = {
     {"gc", "The collector's time, pauses and memory, beside its peers", gc_benchmark},
     {"hooks", "Raising an event, beside a bare array and Boost.Signals2", hooks_benchmark},
     {"log", "What writing and reading a log cost", log_benchmark},
-#ifdef LOX_SCRIPTS
     {"lox", "The Lox interpreter, with and without its tools", lox_benchmark},
-#endif
 };
 
 void print_usage(std::ostream &out) {

@@ -2,13 +2,15 @@
 
 #include "bench/measure.hpp"
 
-#include <rapidjson/document.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
 #include <sstream>
+#include <utility>
 
 namespace tactus::bench {
 namespace {
@@ -75,21 +77,51 @@ void write(JsonWriter &json, const Series &series) {
     json.EndArray();
 }
 
-double read_number(const rapidjson::Value &value) {
-    return value.IsNumber() ? value.GetDouble() : std::nan("");
-}
+// RapidJSON 1.1's Document would do this, but recent compilers reject its header.
+struct TableReader : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TableReader> {
+    enum Level { outside, in_table, in_row, in_series };
 
-Row::Value read(const rapidjson::Value &value) {
-    if (value.IsString()) {
-        return value.GetString();
+    // NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these
+    bool StartArray() { return descend_from(outside) || descend_from(in_row); }
+    bool EndArray(size_t) { return --level == outside || set(std::exchange(series, {})); }
+    bool StartObject() {
+        table.emplace_back();
+        return descend_from(in_table);
     }
-    if (!value.IsArray()) {
-        return read_number(value);
+    bool EndObject(size_t) { return --level == in_table; }
+    bool Key(const char *text, size_t, bool) {
+        key = text;
+        return true;
     }
+    bool String(const char *text, size_t, bool) { return set(text); }
+    bool RawNumber(const char *text, size_t size, bool) {
+        return number(std::stod(std::string(text, size)));
+    }
+    bool Null() { return number(std::nan("")); }
+    static bool Default() { return false; }
+    // NOLINTEND(readability-identifier-naming)
+
+    bool descend_from(Level expected) { return level == expected && ++level != 0; }
+
+    bool number(double value) {
+        if (level == in_series) {
+            series.push_back(value);
+        }
+        return level == in_series || set(value);
+    }
+
+    bool set(Row::Value value) {
+        if (level == in_row) {
+            table.back().set(key, std::move(value));
+        }
+        return level == in_row;
+    }
+
+    Table table;
+    int level = outside;
+    std::string key;
     Series series;
-    std::transform(value.Begin(), value.End(), std::back_inserter(series), read_number);
-    return series;
-}
+};
 
 } // namespace
 
@@ -154,21 +186,12 @@ std::string to_json(const Table &table) {
 }
 
 Table from_json(const std::string &json) {
-    rapidjson::Document document;
-    if (document.Parse(json.c_str()).HasParseError() || !document.IsArray()) {
+    rapidjson::StringStream text(json.c_str());
+    TableReader reader;
+    if (rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(text, reader).IsError()) {
         throw std::runtime_error("not a JSON array of results");
     }
-    Table table;
-    for (const rapidjson::Value &object : document.GetArray()) {
-        if (!object.IsObject()) {
-            throw std::runtime_error("a result is not a JSON object");
-        }
-        Row &row = table.emplace_back();
-        for (const auto &member : object.GetObject()) {
-            row.set(member.name.GetString(), read(member.value));
-        }
-    }
-    return table;
+    return std::move(reader.table);
 }
 
 Row median_row(const Table &runs) {

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 #include <system_error>
+#include <tuple>
 
 namespace tactus::analysis {
 namespace {
@@ -74,11 +75,13 @@ Profile read_profile(const std::string &path) {
         grow(profile.total.allocated, line.allocated);
         grow(profile.total.live, line.live);
     }
-    std::stable_sort(lines.begin(), lines.end(),
-                     [](const auto &a, const auto &b) { return a.allocated > b.allocated; });
+    std::sort(lines.begin(), lines.end(), [](const auto &a, const auto &b) {
+        return std::tie(b.allocated, a.frame) < std::tie(a.allocated, b.frame);
+    });
     if (std::ssize(lines) > most_lines) {
-        std::stable_sort(lines.begin() + most_by_allocated, lines.end(),
-                         [](const auto &a, const auto &b) { return a.live > b.live; });
+        std::sort(lines.begin() + most_by_allocated, lines.end(), [](const auto &a, const auto &b) {
+            return std::tie(b.live, b.allocated, a.frame) < std::tie(a.live, a.allocated, b.frame);
+        });
         lines.resize(most_lines);
     }
     return profile;
