@@ -1,10 +1,27 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS unit_test_framework)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+  # It blames us for the __COUNTER__ in Boost.Test's macros.
+  target_compile_options(Boost::unit_test_framework INTERFACE -Wno-c2y-extensions)
+endif()
+
+# A shell cannot start a cross-built program, so tests go through scripts that add the emulator.
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+set(program_dir ${PROJECT_BINARY_DIR}/bin)
+if(emulator)
+  set(program_dir ${PROJECT_BINARY_DIR}/tests/emulated)
+  foreach(program tactus_cli tactus-lox tactus-minimal tactus-subscriber tactus-frame-loop)
+    file(GENERATE OUTPUT ${program_dir}/$<TARGET_FILE_NAME:${program}>
+      CONTENT "#!/bin/sh\nexec ${emulator} '$<TARGET_FILE:${program}>' \"$@\"\n"
+      FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  endforeach()
+endif()
 
 add_library(test_main OBJECT support/main.cpp)
 tactus_configure(test_main)
 target_link_libraries(test_main PUBLIC Boost::unit_test_framework Threads::Threads)
 target_compile_definitions(test_main PUBLIC
-  TACTUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TACTUS_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  TACTUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TACTUS_BINARY_DIR="${PROJECT_BINARY_DIR}"
+  TACTUS_PROGRAM_DIR="${program_dir}" TACTUS_EMULATOR="${emulator}")
 
 # One Boost.Test program, test_NAME. A THREADED one also runs under ThreadSanitizer.
 # NEEDS names programs that the tests start.
@@ -26,7 +43,16 @@ function(tactus_add_test name)
   endif()
 endfunction()
 
+# Stands for a test that cannot work in this build.
+function(tactus_skip_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped ${name}: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endfunction()
+
 foreach(folder hookif gc cpp_api verbose replay runtime analysis cli instrument lox samples bench fuzz
-               survival packaging)
+               survival pages packaging)
   add_subdirectory(${folder})
 endforeach()
+if(emulator AND NOT TARGET test_faults)
+  tactus_skip_test(faults "the emulator ignores limits on address space")
+endif()

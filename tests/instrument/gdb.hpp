@@ -19,13 +19,15 @@ struct Trace {
     Outcome gdb;
 };
 
-// A test decorator that reports a skip without probes, or where ptrace is not allowed.
+// A test decorator that reports a skip where probes cannot be traced.
 inline auto needs_tracing() {
     return boost::unit_test::precondition([](boost::unit_test::test_unit_id) {
         static const Outcome trial = run_shell("gdb -nx -batch -ex run /bin/true");
         boost::test_tools::assertion_result possible =
-            tactus_usdt_available() && trial.err.find("ptrace") == std::string::npos;
-        possible.message() << "there are no probes, or gdb may not trace a child";
+            !is_emulated && tactus_usdt_available() &&
+            trial.err.find("ptrace") == std::string::npos;
+        possible.message() << (is_emulated ? "gdb cannot trace an emulated program"
+                                           : "there are no probes, or gdb may not trace a child");
         return possible;
     });
 }

@@ -69,7 +69,8 @@ BOOST_AUTO_TEST_CASE(each_semaphore_guards_its_own_probe, *support::needs_tracin
 }
 
 BOOST_AUTO_TEST_CASE(untraced_arguments_are_not_evaluated) {
-    BOOST_TEST(support::run_shell(caller("static")).out.ends_with("traced 0\n"));
+    BOOST_TEST(
+        support::run_shell(TACTUS_EMULATOR " " + caller("static")).out.ends_with("traced 0\n"));
 }
 
 BOOST_AUTO_TEST_CASE(no_semaphore_is_exported) {
@@ -81,7 +82,8 @@ BOOST_AUTO_TEST_CASE(no_semaphore_is_exported) {
 }
 
 BOOST_AUTO_TEST_CASE(a_build_without_sdt_runs_and_has_no_probes) {
-    BOOST_TEST(support::run_shell(caller("absent")).out == "available 0, traced 0\n");
+    BOOST_TEST(support::run_shell(TACTUS_EMULATOR " " + caller("absent")).out ==
+               "available 0, traced 0\n");
     const auto notes = support::run_shell("readelf --notes " + caller("absent"));
     BOOST_TEST(notes.exit_code == 0);
     BOOST_TEST(notes.out.find("Provider: tactus") == std::string::npos);

@@ -11,4 +11,8 @@ if(TACTUS_INSTALL AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CROSSCOMPI
   # Both write the build folder's install manifest.
   set_tests_properties(consume_prefix consume_deb PROPERTIES RESOURCE_LOCK install)
   set_tests_properties(consume_subproject PROPERTIES COST 100)
+elseif(emulator)
+  foreach(route prefix deb subproject)
+    tactus_skip_test(consume_${route} "it builds and runs a program for this machine")
+  endforeach()
 endif()

@@ -15,8 +15,6 @@ std::string output_of(const std::string &command) {
     return outcome.out;
 }
 
-std::string run(const fs::path &program) { return TACTUS_EMULATOR " " + shell_word(program); }
-
 struct CodeBlock {
     std::string language, code;
     int line;
@@ -57,7 +55,7 @@ Outcome build_and_run(const CodeBlock &block, const std::string &origin, const f
                      (block.language == "c" ? TACTUS_CC " -std=c11 " : TACTUS_CXX " -std=c++20 ") +
                      source + " -o example -O0 -Wall -Wextra -Werror -pthread -I" +
                      shell_word(source_file("include")) + " -L" + libraries + " -Wl,-rpath," +
-                     libraries + " " TACTUS_LIBRARIES " && " + run("./example") + " || exit");
+                     libraries + " " TACTUS_LIBRARIES " && " TACTUS_EMULATOR " ./example || exit");
 }
 
 std::vector<fs::path> documents() {
@@ -81,7 +79,7 @@ BOOST_AUTO_TEST_CASE(the_embeddings_are_under_60_lines) {
 }
 
 BOOST_AUTO_TEST_CASE(the_minimal_embedding_keeps_its_queue_through_cycles) {
-    const std::string out = output_of(run(program("tactus-minimal")));
+    const std::string out = output_of(shell_word(program("tactus-minimal")));
     int cycles = 0;
     BOOST_TEST(
         std::sscanf(out.c_str(), "the queue holds 4999000 to 4999999 after %d", &cycles) == 1, out);
@@ -89,7 +87,7 @@ BOOST_AUTO_TEST_CASE(the_minimal_embedding_keeps_its_queue_through_cycles) {
 }
 
 BOOST_AUTO_TEST_CASE(the_subscriber_sees_pauses) {
-    const std::string out = output_of(run(program("tactus-subscriber")));
+    const std::string out = output_of(shell_word(program("tactus-subscriber")));
     int pauses = 0;
     double longest_us = 0;
     BOOST_TEST(std::sscanf(out.c_str(), "%d pauses, the longest %lf", &pauses, &longest_us) == 2);
@@ -99,7 +97,7 @@ BOOST_AUTO_TEST_CASE(the_subscriber_sees_pauses) {
 
 BOOST_AUTO_TEST_CASE(the_frame_loop_reports_its_frames_and_takes_options) {
     const TemporaryFolder folder;
-    const std::string frame_loop = run(program("tactus-frame-loop"));
+    const std::string frame_loop = shell_word(program("tactus-frame-loop"));
     const std::string out =
         output_of(frame_loop + " -Xmx32m 40 " + "-Xverbosegclog:" + shell_word(folder / "gc.xml"));
     int missed = -1, donated = 0, forced = 0;
@@ -151,8 +149,8 @@ BOOST_AUTO_TEST_CASE(the_cpp_interface_refuses_what_would_lose_objects) {
 // Each runs without arguments, in a folder that holds a log named gc.xml, and must exit with 0.
 BOOST_AUTO_TEST_CASE(every_program_in_the_documentation_builds_and_runs) {
     const TemporaryFolder folder;
-    output_of("cd " + shell_word(folder.path()) + " && " + run(program("tactus-frame-loop")) +
-              " 20 -Xverbosegclog:gc.xml");
+    output_of("cd " + shell_word(folder.path()) + " && " +
+              shell_word(program("tactus-frame-loop")) + " 20 -Xverbosegclog:gc.xml");
     const std::string log = read_file(folder / "gc.xml");
     int count = 0;
     for (const fs::path &document : documents()) {

@@ -15,7 +15,11 @@ namespace support {
 namespace fs = std::filesystem;
 
 inline fs::path source_file(const fs::path &name) { return fs::path(TACTUS_SOURCE_DIR) / name; }
-inline fs::path program(const fs::path &name) { return fs::path(TACTUS_BINARY_DIR) / "bin" / name; }
+
+// In a cross build this is a script that starts the program in the emulator.
+inline fs::path program(const fs::path &name) { return fs::path(TACTUS_PROGRAM_DIR) / name; }
+
+constexpr bool is_emulated = sizeof(TACTUS_EMULATOR) > 1;
 
 // OpenJ9's schema and real logs are not ours to ship; they may lie beside the checkout.
 inline fs::path reference_file(const fs::path &name) { return source_file("../shared") / name; }
