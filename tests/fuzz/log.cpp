@@ -1,10 +1,11 @@
 // Any bytes are refused, or replayed as well-ordered events; and wherever the reader happens to cut
-// them into blocks, they hold the same pauses.
+// them into blocks, they give the same events.
 #include <tactus/hook.hpp>
 #include <tactus/replay.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 namespace {
@@ -18,11 +19,15 @@ void require(bool holds, const char *what) {
 
 struct Watcher {
     bool in_run = false, foreign = false, in_pause = false;
-    uint64_t now = 0, pauses = 0;
+    uint64_t now = 0;
+    std::string story; // each event but those of position and progress, with its time
 
     void see(UDATA event, const void *payload) {
-        if (event == TACTUS_HOOK_POSITION || event == TACTUS_HOOK_PROBLEM ||
-            event == TACTUS_HOOK_PROGRESS) {
+        if (event == TACTUS_HOOK_POSITION || event == TACTUS_HOOK_PROGRESS) {
+            return;
+        }
+        note(event, payload);
+        if (event == TACTUS_HOOK_PROBLEM) {
             return;
         }
         require(in_run != (event == TACTUS_HOOK_RUN_START), "events lie in runs");
@@ -42,8 +47,21 @@ struct Watcher {
             require(!foreign || (in_pause && end.timestamp >= now), "a pause ends after it starts");
             in_pause = false;
             now = end.timestamp;
-            pauses += foreign ? 1 : 0;
         }
+    }
+
+    void note(UDATA event, const void *payload) {
+        uint64_t time = 0; // it has the same place in every payload
+        std::memcpy(&time,
+                    static_cast<const char *>(payload) + offsetof(MM_MarkStartEvent, timestamp),
+                    sizeof time);
+        story.append(std::to_string(event)).append(" ").append(std::to_string(time)) += ' ';
+        if (event == TACTUS_HOOK_PROBLEM) {
+            story += static_cast<const tactus_problem_event *>(payload)->message;
+        } else if (event == J9HOOK_MM_OMR_INITIALIZED) {
+            story += std::to_string(static_cast<const MM_InitializedEvent *>(payload)->wallClockNs);
+        }
+        story += '\n';
     }
 };
 
@@ -73,7 +91,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     constexpr size_t first_block = 32 << 10;
     const std::string padding(first_block - size / 2 % first_block, ' ');
-    require(replay_text(padding + text).pauses == replay_text("    " + text).pauses,
+    require(replay_text(padding + text).story == replay_text("    " + text).story,
             "the cut between blocks changes nothing");
     return 0;
 }

@@ -209,6 +209,9 @@ std::string log_of_a_program(unsigned seed) {
         static_cast<std::optional<Log> *>(data)->emplace(hooks);
     };
     config.subscribe_data = &log;
+    const char *const arguments[] = {"--not-the-collectors", "-Xmx4m"};
+    config.vmargs = arguments;
+    config.vmarg_count = std::size(arguments);
     config.gc_threads = 1;
     config.max_bytes = 4 << 20;
     tactus_heap *heap = tactus_heap_create(&config, nullptr);

@@ -3,6 +3,7 @@
 
 #include "verbose/format/records.hpp"
 
+#include <list>
 #include <random>
 
 using namespace fixture;
@@ -223,24 +224,34 @@ BOOST_AUTO_TEST_CASE(any_bytes_give_well_formed_xml) {
         {"\xED\xA0\x80", bad + bad + bad},           // a surrogate
         {"\xEF\xBF\xBF!", bad + bad + bad + '!'},    // not a character
         {"\xF4\x90\x80\x80", bad + bad + bad + bad}, // above U+10FFFF
-        {std::string(126, 'x') + "é", std::string(126, 'x') + "..."},
-        {std::string(5000, 'y'), std::string(127, 'y') + "..."}};
+        {std::string(122, 'x') + "é", std::string(122, 'x') + "..."},
+        {std::string(5000, 'y'), std::string(123, 'y') + "..."}};
+    std::list<std::string> options;
     std::vector<const char *> vmargs;
     for (const auto &[given, written] : cases) {
-        vmargs.push_back(given.c_str());
+        vmargs.push_back(options.emplace_back("-Xgc" + given).c_str());
     }
     Logged source;
     source.initialize(vmargs);
     const std::string log = source.finish();
     for (const auto &[given, written] : cases) {
-        BOOST_TEST(has(log, "<vmarg name=\"" + written + "\" />"), written);
+        BOOST_TEST(has(log, "<vmarg name=\"-Xgc" + written + "\" />"), written);
     }
     BOOST_TEST(is_well_formed(log));
     BOOST_TEST(rewritten(log) == log);
 }
 
+BOOST_AUTO_TEST_CASE(only_the_collectors_options_are_written) {
+    Logged source;
+    source.initialize({"-Ddb.password=hunter2", "-Xmx1m", "script.lox"});
+    const std::string log = source.finish();
+    BOOST_TEST(has(log, "<vmargs>\n    <vmarg name=\"-Xmx1m\" />\n  </vmargs>"));
+    BOOST_TEST(has(log, ",1,-Xmx1m?>"));
+    BOOST_TEST(!has(log, "hunter2"));
+}
+
 BOOST_AUTO_TEST_CASE(the_longest_options_fit) {
-    const std::string option(format::max_text_bytes, '\1');
+    const std::string option = "-Xgc" + std::string(format::max_text_bytes, '\1');
     Logged source;
     source.initialize(std::vector(1000, option.c_str()));
     const std::string log = source.finish();

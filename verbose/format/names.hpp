@@ -13,6 +13,7 @@ namespace tactus::format {
 constexpr unsigned version = 1;
 
 constexpr std::string_view xml_namespace = "http://www.ibm.com/j9/verbosegc";
+constexpr std::string_view version_prefix = "tactus-"; // of the writer, in the header
 constexpr std::string_view version_open = "<?tactus-format ";
 constexpr std::string_view records_open = "<?tactus ";
 constexpr std::string_view instruction_close = "?>";

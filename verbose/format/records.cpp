@@ -1,7 +1,10 @@
 #include "verbose/format/records.hpp"
 
+#include "verbose/format/options.hpp"
+
 #include <charconv>
 #include <cstring>
+#include <span>
 
 namespace tactus::format {
 namespace {
@@ -69,13 +72,17 @@ void RecordEncoder::put(const MM_CommonGCData *data) {
 }
 
 void RecordEncoder::put(TextList<const char *const *const, const UDATA> list) {
-    uint64_t count = 0;
-    for (size_t bytes = 0; count < list.count && bytes <= max_list_bytes; ++count) {
-        bytes += logged_text(list.items[count]).size() + 1;
+    std::vector<const char *> options;
+    size_t bytes = 0;
+    for (const char *argument : std::span(list.items, list.count)) {
+        if (bytes <= max_list_bytes && is_collector_option(logged_text(argument))) {
+            options.push_back(argument);
+            bytes += logged_text(argument).size() + 1;
+        }
     }
-    put(count);
-    for (uint64_t index = 0; index < count; ++index) {
-        put(list.items[index]);
+    put(uint64_t{options.size()});
+    for (const char *option : options) {
+        put(option);
     }
 }
 

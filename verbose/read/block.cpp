@@ -1,15 +1,14 @@
-// Tactus's record lines are decoded directly. The XML between them goes to pugixml a slice at a
-// time, and a slice that is anything but whole, well-formed stanzas is taken apart at its
-// boundaries, so that damage costs only the stanza that it hit.
+// Tactus's record lines are decoded directly. The XML between them is read in pieces, from one
+// boundary to the next, so that damage costs only the stanza that it hit. For speed, a slice of
+// many pieces is parsed at once where that is sure to give the same stanzas.
 #include "verbose/read/block.hpp"
 
 #include "verbose/format/records.hpp"
 #include "verbose/read/boundaries.hpp"
 #include "verbose/read/decode.hpp"
-#include "verbose/read/elements.hpp"
 #include "verbose/read/values.hpp"
+#include "verbose/read/xml_parser.hpp"
 
-#include <pugixml.hpp>
 #include <tactus/replay.h>
 
 #include <algorithm>
@@ -21,19 +20,21 @@ namespace {
 // system each time, which would cost more than the parsing.
 constexpr std::size_t slice_bytes = 16 << 10;
 
-// pugixml expands only XML's five entities and character references, and reads no DTD. Comments
-// are gone by now. The last four flags make nodes of what might otherwise hide a stanza unseen.
-constexpr unsigned parse_flags = pugi::parse_escapes | pugi::parse_fragment | pugi::parse_pi |
-                                 pugi::parse_declaration | pugi::parse_doctype | pugi::parse_cdata;
+// Parsing pauses at either of these. A real block stays below them, but dense text can take a
+// hundred times its size.
+constexpr std::size_t most_record_bytes = 3 << 20;
+constexpr std::size_t most_stanzas = 6000;
 
-std::uint64_t count_line_ends(std::string_view text) {
+constexpr std::string_view line_ends = "\r\n";
+
+std::uint64_t count_of(char wanted, std::string_view text) {
     // Counting in bytes lets the compiler use the whole of a vector register.
     constexpr std::size_t most_per_byte = 240;
     std::uint64_t total = 0;
     for (; !text.empty(); text.remove_prefix(std::min(text.size(), most_per_byte))) {
         std::uint8_t count = 0;
         for (const char byte : text.substr(0, most_per_byte)) {
-            count = static_cast<std::uint8_t>(count + (byte == '\n' ? 1 : 0));
+            count = static_cast<std::uint8_t>(count + (byte == wanted ? 1 : 0));
         }
         total += count;
     }
@@ -44,7 +45,8 @@ std::uint64_t count_line_ends(std::string_view text) {
 std::string without_other_output(std::string_view text) {
     std::string kept(text);
     for (std::size_t start = 0; start < text.size();) {
-        const std::string_view whole = text.substr(start, text.find('\n', start) - start);
+        const std::string_view whole =
+            text.substr(start, text.find_first_of(line_ends, start) - start);
         std::string_view line = whole.substr(0, whole.find_last_not_of(blanks) + 1);
         line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
         const bool is_bare_tag =
@@ -57,87 +59,115 @@ std::string without_other_output(std::string_view text) {
     return kept;
 }
 
-enum class Shape { sound, malformed, too_deep };
-
-// Stanzas inside a stanza mean that its end was lost, and the start of a later one as well.
-Shape shape_below(pugi::xml_node parent, int depth) {
-    for (pugi::xml_node node = parent.first_child(); node; node = node.next_sibling()) {
-        if (depth >= TACTUS_REPLAY_MAX_DEPTH) {
-            return Shape::too_deep;
-        }
-        const std::string_view name = node.name();
-        if (name == "gc-op" ? std::string_view(parent.name()) != "concurrent-end"
-                            : is_never_nested(name)) {
-            return Shape::malformed;
-        }
-        if (const Shape shape = shape_below(node, depth + 1); shape != Shape::sound) {
-            return shape;
-        }
-    }
-    return Shape::sound;
+// Whether a line of records is an origin or an initialized event.
+bool opens_document(std::string_view line) {
+    line.remove_prefix(format::records_open.size());
+    return line.starts_with(format::Record<tactus_log_origin_event>::letter) ||
+           line.starts_with(format::Record<MM_InitializedEvent>::letter);
 }
 
 class BlockParser {
 public:
     explicit BlockParser(Block &block)
-        : block_(block), text_(block.text.data(), block.text.size()) {}
+        : block_(block), store_(*block.records), text_(block.text.data(), block.text.size()),
+          counted_(block.parsed) {}
 
     void parse() {
-        for (std::size_t at = 0; at < text_.size();) {
-            at = text_.substr(at).starts_with(format::records_open) ? parse_records(at)
-                                                                    : parse_slice(at);
+        std::size_t &at = block_.parsed;
+        while (at < text_.size() && has_room()) {
+            at = starts_records(at) ? parse_records(at) : parse_slice(at);
         }
-        block_.line_ends = line_at(text_.size());
+        block_.line_ends = line_at(at);
     }
 
 private:
-    // Reads record lines for as long as they follow one another, and returns where they end.
-    std::size_t parse_records(std::size_t start) {
-        RecordStore &store = block_.records;
-        Stanza stanza{{"", line_at(start)}, 0, {}, {}};
-        Records records{&store, store.size(), store.size(), 0, {}};
-        std::uint32_t line = 0;
-        const auto keep = [&]<class Payload>(UDATA, const Payload &payload) {
-            store.add(payload, line);
-            records.last_timestamp = payload.timestamp;
-            if constexpr (std::is_same_v<Payload, tactus_log_origin_event>) {
-                stanza.id = payload.nextId;
-            } else if constexpr (std::is_same_v<Payload, MM_InitializedEvent>) {
-                stanza.id = std::max<std::uint64_t>(stanza.id, 1);
-                records.epoch = static_cast<std::uint64_t>(payload.wallClockNs) - payload.timestamp;
-            }
-        };
+    [[nodiscard]] bool has_room() const {
+        return store_.footprint() < most_record_bytes && block_.stanzas.size() < most_stanzas;
+    }
 
+    [[nodiscard]] bool starts_records(std::size_t at) const {
+        return text_.substr(at).starts_with(format::records_open);
+    }
+
+    // Reads record lines for as long as they follow one another, and returns where they end. A line
+    // that opens a document stands alone, since a new run may begin with it.
+    std::size_t parse_records(std::size_t start) {
+        const bool stands_alone = opens_document(text_.substr(start));
+        Stanza stanza{{"", line_at(start)}, 0, {}, {}};
+        Records records{block_.records, store_.size(), store_.size(), 0, {}};
+        std::uint32_t line = 0;
         std::size_t at = start;
-        bool sound = true;
-        for (std::string_view rest = text_.substr(at); rest.starts_with(format::records_open);
-             rest = text_.substr(at)) {
-            const std::size_t close = rest.find('?', format::records_open.size());
-            sound = close != nowhere && rest.substr(close).starts_with(format::instruction_close) &&
-                    decode(rest.substr(0, close).substr(format::records_open.size()), keep);
-            if (!sound) {
-                store.truncate(records.end);
+        Line read{};
+        do {
+            read = parse_line(at, line);
+            if (read.end == nowhere) {
+                store_.truncate(records.end);
                 break;
             }
-            records.end = store.size();
-            at += close + format::instruction_close.size();
-            for (; at < text_.size() && (text_[at] == '\n' || text_[at] == '\r'); ++at) {
+            if (store_.size() > records.end) {
+                records.end = store_.size();
+                records.last_timestamp = read.last_timestamp;
+            }
+            for (at = read.end; at < text_.size() && (text_[at] == '\n' || text_[at] == '\r');
+                 ++at) {
                 line += text_[at] == '\n' ? 1U : 0U;
             }
-        }
+        } while (!stands_alone && starts_records(at) && !opens_document(text_.substr(at)) &&
+                 has_room());
 
         counted_ = at;
         line_ += line;
         if (records.end > records.begin) {
-            stanza.detail = records;
+            stanza.id = stands_alone ? identify(records) : 0;
+            stanza.detail = std::move(records);
             block_.stanzas.push_back(std::move(stanza));
         }
-        if (sound) {
+        if (read.end != nowhere) {
             return at;
         }
         const std::size_t end = next_boundary(text_, at + 1);
-        report_unclosed(at, end, "a line of records");
+        if (read.too_large) {
+            report_too_large(at, "a line of records");
+        } else {
+            report_unclosed(at, end, "a line of records");
+        }
         return end;
+    }
+
+    struct Line {
+        std::size_t end = nowhere; // unless it is sound
+        std::uint64_t last_timestamp = 0;
+        bool too_large = false;
+    };
+
+    Line parse_line(std::size_t start, std::uint32_t number) {
+        Line line;
+        const std::size_t full = store_.footprint() + TACTUS_REPLAY_MAX_STANZA_BYTES;
+        const auto keep = [&](UDATA, const auto &payload) {
+            if (store_.footprint() <= full) {
+                store_.add(payload, number);
+                line.last_timestamp = payload.timestamp;
+            }
+        };
+        const std::size_t body = start + format::records_open.size();
+        const std::size_t close = text_.find('?', body);
+        if (close != nowhere && text_.substr(close).starts_with(format::instruction_close) &&
+            decode(text_.substr(body, close - body), keep)) {
+            line.too_large = store_.footprint() > full;
+            line.end = line.too_large ? nowhere : close + format::instruction_close.size();
+        }
+        return line;
+    }
+
+    // Gives a line that opens a document its epoch, and returns its id.
+    std::uint64_t identify(Records &records) {
+        RecordStore::Entry &first = store_.at(records.begin);
+        if (first.event == TACTUS_HOOK_LOG_ORIGIN) {
+            return first.as<tactus_log_origin_event>().nextId;
+        }
+        const auto &initialized = first.as<MM_InitializedEvent>();
+        records.epoch = static_cast<std::uint64_t>(initialized.wallClockNs) - initialized.timestamp;
+        return 1;
     }
 
     // Most fields of a record are absent, and a call for each would cost more than the digits.
@@ -152,9 +182,14 @@ private:
         const std::size_t end =
             size < slice_bytes ? start + size : next_boundary(text_, start + slice_bytes);
         const std::string_view slice = text_.substr(start, end - start);
-        if (parse_stanzas(slice, start) != Shape::sound) {
-            for (std::size_t at = start, next = 0; at < end; at = next) {
-                next = next_boundary(text_.substr(0, end), at + 1);
+        // A "<" that was not seen as a tag, as in an attribute's value, may be a boundary.
+        if (xml_.parse(slice) == Shape::sound && xml_.tags_seen() == count_of('<', slice)) {
+            add_found(start);
+            return end;
+        }
+        for (std::size_t at = start, next = 0; at < end; at = next) {
+            next = next_boundary(text_, at + 1);
+            if (parse_stanzas(text_.substr(at, next - at), at) != Shape::sound) {
                 recover(at, next);
             }
         }
@@ -171,48 +206,20 @@ private:
 
     // Adds the stanzas of `xml`, which stands for the text at `start`: all of them or none.
     Shape parse_stanzas(std::string_view xml, std::size_t start) {
-        if (xml.size() > TACTUS_REPLAY_MAX_STANZA_BYTES || !load(xml)) {
-            return Shape::malformed;
+        const Shape shape = xml_.parse(xml);
+        if (shape == Shape::sound) {
+            add_found(start);
         }
-        found_.clear();
-        for (pugi::xml_node node = document_.first_child(); node; node = node.next_sibling()) {
-            const bool is_element = node.type() == pugi::node_element;
-            if (is_element) {
-                if (const Shape shape = shape_below(node, 1); shape != Shape::sound) {
-                    return shape;
-                }
-            }
-            const std::string_view name = node.name();
-            if (const Element *element = is_element ? find_element(name) : nullptr) {
-                const auto offset = static_cast<std::size_t>(name.data() - scratch_.data());
-                found_.push_back({element, node, start + offset});
-            } else if (!is_harmless(node)) {
-                return Shape::malformed;
-            }
-        }
-        for (const Found &found : found_) {
-            add(found.at, read_stanza(*found.element, found.node));
-        }
-        return Shape::sound;
+        return shape;
     }
 
-    static bool is_harmless(pugi::xml_node unknown) {
-        const std::string_view name = unknown.name();
-        const std::string_view value = unknown.value();
-        return name != "verbosegc" && !name.starts_with("tactus") && value.find('<') == nowhere &&
-               find_remnant(value) == nowhere;
-    }
-
-    // On failure the document holds what came before the error.
-    bool load(std::string_view xml) {
-        // pugixml takes the buffer's last byte for its terminator.
-        scratch_.assign(xml).push_back('\n');
-        const pugi::xml_parse_result result = document_.load_buffer_inplace(
-            scratch_.data(), scratch_.size(), parse_flags, pugi::encoding_utf8);
-        if (result.status == pugi::status_out_of_memory) {
-            throw std::bad_alloc();
+    void add_found(std::size_t start) {
+        for (const XmlParser::Found &found : xml_.found()) {
+            Stanza stanza = read_stanza(*found.element, found.node);
+            if (stanza.as<Other>() == nullptr || stanza.id != 0 || stanza.wall_ms) {
+                add(start + found.offset, std::move(stanza));
+            }
         }
-        return result;
     }
 
     Shape parse_among_other_output(std::string_view xml, std::size_t start) {
@@ -220,7 +227,7 @@ private:
         return shape == Shape::malformed ? parse_stanzas(without_other_output(xml), start) : shape;
     }
 
-    // Reads from one boundary to the next: a stanza, then perhaps other elements or other output.
+    // Saves what it can of a piece: a stanza, then perhaps other elements or other output.
     void recover(std::size_t start, std::size_t end) {
         const std::string_view piece = text_.substr(start, end - start);
         if (!is_boundary(text_, start)) {
@@ -253,7 +260,7 @@ private:
             return;
         }
         const Shape shape = parse_among_other_output(rest, start);
-        const std::size_t last_line = rest.rfind('\n') + 1;
+        const std::size_t last_line = rest.find_last_of(line_ends) + 1;
         if (shape == Shape::too_deep) {
             report_shape(start + first, shape, "an element", true);
         } else if (const std::size_t remnant = shape == Shape::sound ? nowhere : find_remnant(rest);
@@ -267,15 +274,15 @@ private:
 
     bool read_framing(std::string_view name, std::string_view tag, std::size_t start) {
         if (name == "verbosegc") {
-            load(tag);
-            const pugi::xml_node root = document_.first_child();
+            xml_.load(tag);
+            const pugi::xml_node root = xml_.first_node();
             add(start, Header{as_utf8(root.attribute("version").value()),
                               root.attribute("xmlns").value() == format::xml_namespace});
         } else if (name == "/verbosegc") {
             add(start, Footer{});
         } else if (name == "?tactus-format") {
             const auto number =
-                load(tag) ? parse_digits(document_.first_child().value()) : std::nullopt;
+                xml_.load(tag) ? parse_digits(xml_.first_node().value()) : std::nullopt;
             if (!number) {
                 return false;
             }
@@ -291,17 +298,21 @@ private:
         const std::string_view whole_tags =
             stanza.substr(0, stanza.rfind('>', TACTUS_REPLAY_MAX_STANZA_BYTES) + 1);
         if (tag_name(stanza) == "initialized" && !whole_tags.empty()) {
-            load(whole_tags);
-            Stanza settings = read_stanza(*find_element("initialized"), document_.first_child());
+            xml_.load(whole_tags);
+            Stanza settings = read_stanza(*find_element("initialized"), xml_.first_node());
             if (settings.as<Damage>() == nullptr) {
                 add(start, std::move(settings));
             }
         }
     }
 
+    void report_too_large(std::size_t start, const std::string &what) {
+        add(start, Damage{TACTUS_PROBLEM_DAMAGED, what + " is larger than the limit of 1 MiB"});
+    }
+
     void report_unclosed(std::size_t start, std::size_t end, const std::string &what) {
         if (end - start > TACTUS_REPLAY_MAX_STANZA_BYTES) {
-            add(start, Damage{TACTUS_PROBLEM_DAMAGED, what + " is larger than the limit of 1 MiB"});
+            report_too_large(start, what);
         } else if (ends_file(end)) {
             add(start, Damage{TACTUS_PROBLEM_CUT_SHORT, "the file ends inside " + what});
         } else {
@@ -330,41 +341,26 @@ private:
 
     std::uint64_t line_at(std::size_t at) {
         if (at > counted_) {
-            line_ += count_line_ends(text_.substr(counted_, at - counted_));
+            line_ += count_of('\n', text_.substr(counted_, at - counted_));
             counted_ = at;
         }
         return line_;
     }
 
-    struct Found {
-        const Element *element;
-        pugi::xml_node node;
-        std::size_t at;
-    };
-
     Block &block_;
+    RecordStore &store_;
     std::string_view text_;
-    std::size_t counted_ = 0; // line_ is the line of this offset
+    std::size_t counted_; // line_ is the line of this offset
     std::uint64_t line_ = 0;
     format::RecordDecoder decoder_;
-    std::string scratch_; // parsing in place spoils the text, which recovery needs
-    pugi::xml_document document_;
-    std::vector<Found> found_;
+    XmlParser xml_;
 };
 
 } // namespace
 
 void parse(Block &block) {
     block.stanzas.clear();
-    block.records.clear();
-    const std::string_view text(block.text.data(), block.text.size());
-    // pugixml would stop at a NUL, which a crash or logrotate's copytruncate leaves in a file.
-    if (text.find('\0') != nowhere) {
-        std::ranges::replace(block.text, '\0', ' ');
-    }
-    if (text.find('\n') == nowhere) { // its lines end in CR alone
-        std::ranges::replace(block.text, '\r', '\n');
-    }
+    block.records->clear();
     BlockParser(block).parse();
 }
 

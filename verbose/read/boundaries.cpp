@@ -14,13 +14,26 @@ bool is_framing(std::string_view name) {
            name == "/verbosegc";
 }
 
-// The one place where a gc-op is not a stanza.
+// Whether an element of this name is a stanza wherever it stands.
+bool is_never_nested(std::string_view name) {
+    const Element *element = find_element(name);
+    return element != nullptr && element->never_nested;
+}
+
+bool is_always_boundary(std::string_view tag, std::string_view name) {
+    // Other programs print "<event" too.
+    return is_framing(name) || is_never_nested(name) || tag.starts_with("<event id=\"");
+}
+
+// The one place where a gc-op is not a stanza. It looks no further back than a boundary, where
+// the text may have been cut.
 bool ends_inside_concurrent_end(std::string_view text) {
     constexpr std::size_t reach = 4096;
     const std::size_t floor = text.size() - std::min(text.size(), reach);
     for (std::size_t at = text.size(); at-- > floor;) {
         const std::string_view name = text[at] == '<' ? tag_name(text.substr(at)) : "";
-        if (name == "/concurrent-end" || name == "gc-op" || is_never_nested(name)) {
+        if (name == "/concurrent-end" || name == "gc-op" ||
+            is_always_boundary(text.substr(at), name)) {
             return name == "concurrent-end" && stanza_size(text.substr(at)) == nowhere;
         }
     }
@@ -45,9 +58,8 @@ std::string_view tag_name(std::string_view text) {
     return rest.substr(0, rest.find_first_of(" \t\r\n>/<", 1));
 }
 
-bool is_never_nested(std::string_view name) {
-    const Element *element = find_element(name);
-    return element != nullptr && element->never_nested;
+bool may_be_boundary(std::string_view element_name) {
+    return find_element(element_name) != nullptr || element_name == "verbosegc";
 }
 
 bool is_boundary(std::string_view text, std::size_t at) {
@@ -56,11 +68,8 @@ bool is_boundary(std::string_view text, std::size_t at) {
     }
     const std::string_view tag = text.substr(at);
     const std::string_view name = tag_name(tag);
-    if (name == "gc-op") {
-        return !ends_inside_concurrent_end(text.substr(0, at));
-    }
-    // Other programs print "<event" too.
-    return is_framing(name) || is_never_nested(name) || tag.starts_with("<event id=\"");
+    return name == "gc-op" ? !ends_inside_concurrent_end(text.substr(0, at))
+                           : is_always_boundary(tag, name);
 }
 
 std::size_t next_boundary(std::string_view text, std::size_t from) {
@@ -71,8 +80,8 @@ std::size_t next_boundary(std::string_view text, std::size_t from) {
     return std::min(at, text.size());
 }
 
-std::size_t last_boundary(std::string_view text, std::size_t limit) {
-    std::size_t at = std::min(limit, text.size());
+std::size_t last_boundary(std::string_view text) {
+    std::size_t at = std::min(text.find_last_of(" \t\r\n<>"), text.size());
     while (at > 0 && !is_boundary(text, --at)) {
     }
     return at;

@@ -14,16 +14,16 @@ inline constexpr std::string_view blanks = " \t\r\n";
 // What follows the "<" that `text` starts with: "gc-op", "/verbosegc" or "?xml".
 std::string_view tag_name(std::string_view text);
 
-// Whether an element of this name is a stanza wherever it stands.
-bool is_never_nested(std::string_view name);
+// A quick test, for an element that has been parsed.
+bool may_be_boundary(std::string_view element_name);
 
 bool is_boundary(std::string_view text, std::size_t at);
 
 // The first boundary at or after `from`, or the size of the text.
 std::size_t next_boundary(std::string_view text, std::size_t from);
 
-// The last boundary before `limit`, or 0.
-std::size_t last_boundary(std::string_view text, std::size_t limit);
+// The last boundary, or 0. A name at the very end does not count, since it may go on.
+std::size_t last_boundary(std::string_view text);
 
 // The size of the stanza that `text` starts with, or nowhere if it is not closed.
 std::size_t stanza_size(std::string_view text);

@@ -1,8 +1,8 @@
 // The stanzas that hold many values: the settings, and Metronome's heartbeat and synchronous GC.
 #include "verbose/format/names.hpp"
+#include "verbose/format/options.hpp"
 #include "verbose/read/attributes.hpp"
 #include "verbose/read/elements.hpp"
-#include "verbose/read/options.hpp"
 
 #include <algorithm>
 
@@ -61,7 +61,7 @@ void read_options(Attributes arguments, Settings &settings) {
         // A script that quotes too much passes several arguments as one.
         const std::string_view name = argument.word("name");
         const std::string_view option = name.substr(0, name.find_first_of(" \t\r\n"));
-        if (is_collector_option(option)) {
+        if (format::is_collector_option(option)) {
             settings.options.push_back(as_utf8(option));
         }
     }

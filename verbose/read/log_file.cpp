@@ -2,6 +2,7 @@
 
 #include "verbose/format/names.hpp"
 #include "verbose/read/decode.hpp"
+#include "verbose/read/run_head.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -81,7 +82,9 @@ void LogFile::find_first_id(Pace pace) {
     bool is_log = false;
     bool has_events = false;
     while (Block *block = has_events ? nullptr : next_block()) {
-        for (Stanza &stanza : block->stanzas) {
+        for (std::span<Stanza> ahead = block->stanzas; !ahead.empty(); ahead = ahead.subspan(1)) {
+            join_origin(ahead);
+            Stanza &stanza = ahead.front();
             const auto *damage = stanza.as<Damage>();
             if (damage != nullptr && damage->kind == TACTUS_PROBLEM_UNREADABLE && !has_events) {
                 throw SourceError(damage->message);
@@ -116,22 +119,30 @@ void LogFile::find_first_id(Pace pace) {
     throw SourceError(bytes == 0 ? "is empty: it holds no GC log" : "holds no GC log");
 }
 
-std::span<Stanza> LogFile::next() {
+std::span<Stanza> LogFile::next(std::span<Stanza> unused) {
     if (std::exchange(holding_, false)) {
         return held_;
     }
-    held_.clear();
+    held_ = std::vector(std::move_iterator(unused.begin()), std::move_iterator(unused.end()));
+    if (!held_.empty() && block_ != nullptr) {
+        block_->records = std::make_shared<RecordStore>(); // the old one is theirs now
+    }
     while (Block *block = next_block()) {
+        if (!held_.empty()) {
+            std::ranges::move(block->stanzas, std::back_inserter(held_));
+            break;
+        }
         if (!block->stanzas.empty()) {
             return block->stanzas;
         }
     }
-    return {};
+    return held_;
 }
 
 Block *LogFile::next_block() {
-    Block *block = ended_ ? nullptr : pipeline_.next();
+    Block *block = block_ = ended_ ? nullptr : pipeline_.next();
     if (block == nullptr) {
+        ended_ = true;
         return nullptr;
     }
     std::vector<Stanza> &stanzas = block->stanzas;
@@ -144,7 +155,7 @@ Block *LogFile::next_block() {
         format->detail = Damage{TACTUS_PROBLEM_UNREADABLE, too_new_message(*format)};
         stanzas.erase(format + 1, stanzas.end());
         ended_ = true;
-    } else if (block->ends_file && !pipeline_.error().empty()) {
+    } else if (block->ends_file && block->is_parsed() && !pipeline_.error().empty()) {
         stanzas.push_back(
             {{name_, line_}, 0, {}, Damage{TACTUS_PROBLEM_CUT_SHORT, pipeline_.error()}});
     }

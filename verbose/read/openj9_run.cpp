@@ -114,11 +114,8 @@ private:
         ids_skipped_ = ids_skipped_ && !has_start;
     }
 
-    // These come only in a pause, so they open one whose start was lost.
-    template <class Kind>
-    requires std::is_same_v<Kind, Cause> || std::is_same_v<Kind, CollectionStart> ||
-        std::is_same_v<Kind, CollectionEnd> || std::is_same_v<Kind, Allocated> ||
-        std::is_same_v<Kind, AllocationUnsatisfied> || std::is_same_v<Kind, AllocationEnd>
+    // Opens a pause whose start was lost.
+    template <OnlyInPause Kind>
     void handle(Stanza &stanza, Kind &) {
         if (!pause_.is_open()) {
             pause_start_ = time_of(stanza);

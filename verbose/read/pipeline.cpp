@@ -35,6 +35,11 @@ Pipeline::~Pipeline() {
 }
 
 Block *Pipeline::next() {
+    if (latest_ != nullptr && !latest_->is_parsed()) {
+        parse(*latest_);
+        return latest_;
+    }
+    latest_ = nullptr;
     Lock lock(mutex_);
     released_ = given_;
     changed_.notify_all();
@@ -53,7 +58,7 @@ Block *Pipeline::next() {
     if (wanted.failure) {
         std::rethrow_exception(wanted.failure);
     }
-    return &wanted.block;
+    return latest_ = &wanted.block;
 }
 
 void Pipeline::start_workers() {
@@ -84,6 +89,7 @@ void Pipeline::work_or_wait(Lock &lock) {
     lock.unlock();
     keep_failure(claimed.failure, [&] {
         block.text = splitter_.next(block.buffer);
+        block.parsed = 0;
         block.ends_file = splitter_.ended();
         block.bytes_read = text_.bytes_read();
     });

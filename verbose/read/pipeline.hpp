@@ -21,7 +21,7 @@ public:
     Pipeline &operator=(const Pipeline &) = delete;
     ~Pipeline();
 
-    // Null at the end. A block lasts until the next call.
+    // Null at the end. A block lasts until the next call, and a dense one comes several times.
     Block *next();
 
     // Why the text ended early. Ask only after the last block.
@@ -45,6 +45,7 @@ private:
     Pace pace_;
     std::vector<std::thread> workers_;
     std::uint64_t given_ = 0;
+    Block *latest_ = nullptr;
 
     std::mutex mutex_; // guards what follows, apart from a block that a thread has claimed
     std::condition_variable changed_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "verbose/format/fields.hpp"
-#include "verbose/read/options.hpp"
+#include "verbose/format/options.hpp"
 
 #include <cstdint>
 #include <cstring>
@@ -64,31 +64,37 @@ public:
     }
 
     [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::size_t footprint() const { return size_ + apart_bytes_; }
     void truncate(std::size_t size) { size_ = size; }
 
     void clear() {
-        size_ = 0;
+        size_ = apart_bytes_ = 0;
         texts_.clear();
         lists_.clear();
         common_data_.clear();
     }
 
 private:
-    static constexpr std::size_t growth_bytes = 16 << 10;
+    static constexpr std::size_t growth_bytes = 1 << 10;
 
     // The rare steps stay out of line, so that the decoder's loop is small.
     [[gnu::noinline]] void grow() { bytes_.resize(bytes_.size() + growth_bytes); }
 
     void keep(const auto & /* a plain value */) {}
-    [[gnu::noinline]] void keep(const char *&text) { text = texts_.emplace_front(text).c_str(); }
+    [[gnu::noinline]] void keep(const char *&text) {
+        const std::string &copy = texts_.emplace_front(text);
+        apart_bytes_ += sizeof copy + copy.capacity();
+        text = copy.c_str();
+    }
     [[gnu::noinline]] void keep(MM_CommonGCData *&data) {
+        apart_bytes_ += sizeof *data;
         data = &common_data_.emplace_front(*data);
     }
     [[gnu::noinline]] void keep(format::TextList<const char *const *, UDATA> &list) {
         auto &options = lists_.emplace_front();
         for (const char *argument : std::span(list.items, list.count)) {
-            if (is_collector_option(argument)) {
-                options.push_back(texts_.emplace_front(argument).c_str());
+            if (format::is_collector_option(argument)) {
+                keep(options.emplace_back(argument));
             }
         }
         list.items = options.data();
@@ -97,6 +103,7 @@ private:
 
     std::vector<std::byte> bytes_;
     std::size_t size_ = 0;
+    std::size_t apart_bytes_ = 0; // roughly, of what the payloads point to
     std::forward_list<std::string> texts_;
     std::forward_list<std::vector<const char *>> lists_;
     std::forward_list<MM_CommonGCData> common_data_;

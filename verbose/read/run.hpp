@@ -19,8 +19,8 @@ public:
     virtual void end(bool finished, bool stopped) = 0;
 };
 
-// Each raises run start and initialized. `ahead` is the run's first stanza and some that follow;
-// they are passed to take() afterwards.
+// Each raises run start and initialized. `ahead` is the run's head, whose stanzas are passed to
+// take() afterwards.
 std::unique_ptr<Run> start_tactus_run(Emitter &emitter, std::span<const Stanza> ahead,
                                       const std::string &version, const std::atomic<bool> &stop);
 std::unique_ptr<Run> start_openj9_run(Emitter &emitter, std::span<const Stanza> ahead,

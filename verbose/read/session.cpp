@@ -1,24 +1,11 @@
 #include "verbose/read/session.hpp"
 
+#include "verbose/format/names.hpp"
+#include "verbose/read/run_head.hpp"
+
 #include <utility>
 
 namespace tactus::read {
-namespace {
-
-// A Tactus log that has lost its head may begin with a stanza, but records soon follow.
-bool leads_to_records(std::span<const Stanza> ahead) {
-    for (const Stanza &stanza : ahead) {
-        if (stanza.as<Records>() != nullptr) {
-            return true;
-        }
-        if (stanza.as<Header>() != nullptr || stanza.as<PauseEnd>() != nullptr) {
-            break;
-        }
-    }
-    return false;
-}
-
-} // namespace
 
 void Session::read(LogFile &file) {
     const Mark &first = file.first();
@@ -27,9 +14,10 @@ void Session::read(LogFile &file) {
         finish();
     }
     const std::uint64_t bytes_before = bytes_read_;
-    for (std::span<Stanza> stanzas = file.next(); !stanzas.empty(); stanzas = file.next()) {
-        for (; !stanzas.empty() && !stopped(); stanzas = stanzas.subspan(1)) {
-            take(stanzas);
+    document_ = Document::unknown;
+    for (std::span<Stanza> stanzas = file.next(); !stanzas.empty(); stanzas = file.next(stanzas)) {
+        while (!stanzas.empty() && !stopped() && take(stanzas, file.ended())) {
+            stanzas = stanzas.subspan(1);
         }
         bytes_read_ = bytes_before + file.bytes_read();
         report_progress();
@@ -54,23 +42,25 @@ void Session::report_progress() {
     emitter_.raise(tactus_progress_event{nullptr, 0, 0, bytes_read_, bytes_total_});
 }
 
-void Session::take(std::span<Stanza> ahead) {
+bool Session::take(std::span<Stanza> ahead, bool ends_file) {
     Stanza &stanza = ahead.front();
+    note_document(stanza);
     if (const auto *damage = stanza.as<Damage>()) {
         emitter_.problem(stanza.place, damage->kind, damage->message);
     } else if (stanza.as<Header>() != nullptr || stanza.as<FormatVersion>() != nullptr ||
                (stanza.as<Footer>() != nullptr && (opening_ || !run_))) {
-        after_origin_ = false;
         (opening_ ? *opening_ : opening_.emplace()).advance(stanza);
-        return;
-    } else {
-        // Only the origin record knows a file's first id, and a block may have ended after it.
-        const auto *records = stanza.as<Records>();
-        if (records != nullptr && after_origin_) {
-            stanza.id = mark_.id;
+        return true;
+    } else if (stanza.as<Records>() != nullptr && document_ != Document::unknown) {
+        if (std::exchange(document_, Document::mixed) != Document::mixed) {
+            emitter_.problem(stanza.place, TACTUS_PROBLEM_DAMAGED,
+                             "Tactus's records are mixed into this OpenJ9 log, and are skipped");
         }
-        after_origin_ = records != nullptr && stanza.id != 0 && !records->epoch;
-        choose_run(ahead);
+        return true;
+    } else {
+        if (!(join_origin(ahead) || ends_file) || !choose_run(ahead, ends_file)) {
+            return false;
+        }
         mark_.advance(stanza);
         if (repeats_.begin_at(stanza)) {
             emitter_.problem(stanza.place, TACTUS_PROBLEM_DAMAGED,
@@ -80,31 +70,49 @@ void Session::take(std::span<Stanza> ahead) {
     if (run_) {
         run_->take(stanza);
     }
+    return true;
 }
 
-void Session::choose_run(std::span<const Stanza> ahead) {
+void Session::note_document(const Stanza &stanza) {
+    if (const auto *header = stanza.as<Header>()) {
+        const bool is_openj9 =
+            !header->version.empty() && !header->version.starts_with(format::version_prefix);
+        document_ = is_openj9 ? Document::openj9 : Document::unknown;
+    } else if (stanza.as<FormatVersion>() != nullptr || stanza.as<Footer>() != nullptr ||
+               (stanza.as<Records>() != nullptr && stanza.id != 0)) {
+        document_ = Document::unknown;
+    }
+}
+
+bool Session::choose_run(std::span<const Stanza> ahead, bool ends_file) {
     const Stanza &stanza = ahead.front();
     const bool is_records = stanza.as<Records>() != nullptr;
-    const bool is_settings = stanza.as<std::unique_ptr<Settings>>() != nullptr;
+    const bool is_openj9 = document_ != Document::unknown;
+    const bool same_writer =
+        run_is_tactus_ ? !is_openj9 && !is_stop_the_world(stanza) : !is_records;
     // These begin a document even where its header has been lost.
     const bool may_begin = run_is_tactus_ ? is_records && stanza.id != 0 && stanza.id < mark_.id
-                                          : is_records || is_settings;
-    if (run_ && !opening_ && !may_begin) {
-        return;
+                                          : stanza.as<std::unique_ptr<Settings>>() != nullptr;
+    if (run_ && same_writer && !opening_ && !may_begin) {
+        return true;
     }
-    Mark first = std::exchange(opening_, std::nullopt).value_or(Mark{});
+    Mark first = opening_.value_or(Mark{});
     first.advance(stanza);
-    const bool same_kind = run_is_tactus_ || !is_records;
-    if (run_ && same_kind && (first.id == 0 || continues(mark_, first))) {
-        return;
+    if (!run_ || !same_writer || (first.id != 0 && !continues(mark_, first))) {
+        const std::optional<RunHead> head = find_run_head(ahead, is_openj9, ends_file);
+        if (!head) {
+            return false;
+        }
+        end_run();
+        mark_ = first;
+        run_is_tactus_ = head->is_tactus;
+        emitter_.set_clock(0);
+        emitter_.move_to(stanza.place);
+        run_ = run_is_tactus_ ? start_tactus_run(emitter_, head->stanzas, first.version, stop_)
+                              : start_openj9_run(emitter_, head->stanzas, first.version);
     }
-    end_run();
-    mark_ = first;
-    run_is_tactus_ = leads_to_records(ahead);
-    emitter_.set_clock(0);
-    emitter_.move_to(stanza.place);
-    run_ = run_is_tactus_ ? start_tactus_run(emitter_, ahead, first.version, stop_)
-                          : start_openj9_run(emitter_, ahead, first.version);
+    opening_.reset();
+    return true;
 }
 
 void Session::finish() {

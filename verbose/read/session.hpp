@@ -33,15 +33,21 @@ public:
     [[nodiscard]] const Mark &mark() const { return mark_; }
 
 private:
-    void take(std::span<Stanza> ahead);
-    void choose_run(std::span<const Stanza> ahead);
+    // What the header of the open document tells. The last is OpenJ9's, with stray records.
+    enum class Document { unknown, openj9, mixed };
+
+    // These two deal with the first of `ahead`, or return false if they must see more to do so.
+    bool take(std::span<Stanza> ahead, bool ends_file);
+    bool choose_run(std::span<const Stanza> ahead, bool ends_file);
+
+    void note_document(const Stanza &stanza);
     void end_run();
 
     Emitter &emitter_;
     const std::atomic<bool> &stop_;
     std::unique_ptr<Run> run_;
     bool run_is_tactus_ = false;
-    bool after_origin_ = false;
+    Document document_ = Document::unknown;
     Repeats repeats_;
     Mark mark_;
     std::optional<Mark> opening_; // of a document, until its first id shows whose it is

@@ -16,6 +16,10 @@ constexpr std::size_t block_bytes = 384 << 10;
 // Other output may open a comment by chance. One that runs longer than this is taken for text.
 constexpr std::size_t longest_comment = 64 << 10;
 
+bool holds(std::span<const char> text, char byte) {
+    return std::string_view(text.data(), text.size()).find(byte) != nowhere;
+}
+
 // Blanks comments and CDATA, so that a stanza inside one is no boundary. Returns the size of the
 // text before the first one whose end may be yet to come.
 std::size_t blank_comments(std::span<char> buffer, bool is_whole) {
@@ -34,7 +38,7 @@ std::size_t blank_comments(std::span<char> buffer, bool is_whole) {
         if (end != nowhere && end + close.size() - start <= longest_comment) {
             std::ranges::replace_if(
                 buffer.subspan(start, end + close.size() - start),
-                [](char byte) { return byte != '\n'; }, ' ');
+                [](char byte) { return byte != '\n' && byte != '\r'; }, ' ');
         } else if (!is_whole && text.size() - start < longest_comment) {
             return start;
         }
@@ -58,7 +62,11 @@ std::span<char> Splitter::next(std::string &buffer) {
         cut = ended_ ? size : choose_cut({buffer.data(), settled});
     }
     carried_.assign(buffer, cut, size - cut);
-    return std::span(buffer).first(cut);
+    const std::span<char> block = std::span(buffer).first(cut);
+    if (!holds(block, '\n')) { // so that lines that end in CR alone are counted
+        std::ranges::replace(block, '\r', '\n');
+    }
+    return block;
 }
 
 std::size_t Splitter::fill(std::span<char> room) {
@@ -74,12 +82,16 @@ std::size_t Splitter::fill(std::span<char> room) {
         error_ = failure.what();
         ended_ = true;
     }
+    // pugixml would stop at a NUL, which a crash or logrotate's copytruncate leaves in a file.
+    if (holds(room.first(size), '\0')) {
+        std::ranges::replace(room.first(size), '\0', ' ');
+    }
     return size;
 }
 
 // Returns 0 when more text is needed.
 std::size_t Splitter::choose_cut(std::string_view text) const {
-    const std::size_t last = last_boundary(text, text.size());
+    const std::size_t last = last_boundary(text);
     const std::string_view tail = text.substr(last);
     const std::size_t whole_lines = text.rfind('\n') + 1;
     if (pace_ == Pace::eager && !tail.empty()) {

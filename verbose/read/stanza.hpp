@@ -36,9 +36,9 @@ struct Damage {
     bool may_hold_records = true;
 };
 
-// Consecutive lines of Tactus's records. Valid as long as their block.
+// Consecutive lines of Tactus's records. Only a line that opens a document has an id.
 struct Records {
-    RecordStore *store;
+    std::shared_ptr<RecordStore> store; // its block empties it when it is parsed again
     std::size_t begin, end;
     std::uint64_t last_timestamp;
     std::optional<std::uint64_t> epoch; // the wall clock at time 0, which tells processes apart
@@ -94,6 +94,12 @@ struct AllocationUnsatisfied {
 struct AllocationEnd {
     bool succeeded;
 };
+
+template <class Kind>
+concept OnlyInPause = std::is_same_v<Kind, Cause> || std::is_same_v<Kind, CollectionStart> ||
+    std::is_same_v<Kind, CollectionEnd> || std::is_same_v<Kind, Allocated> ||
+    std::is_same_v<Kind, AllocationUnsatisfied> || std::is_same_v<Kind, AllocationEnd>;
+
 struct ConcurrentWork {};
 struct CopyFailed {};
 struct ExcessiveGC {

@@ -1,9 +1,9 @@
-#include "verbose/read/options.hpp"
+#include "verbose/format/options.hpp"
 
 #include <algorithm>
 #include <array>
 
-namespace tactus::read {
+namespace tactus::format {
 namespace {
 
 using namespace std::string_view_literals;
@@ -32,4 +32,4 @@ bool is_collector_option(std::string_view argument) {
     return !only_looks_alike && std::ranges::any_of(option_prefixes, begins);
 }
 
-} // namespace tactus::read
+} // namespace tactus::format
