@@ -13,6 +13,9 @@ namespace tactus {
 
 // For tactus_log_config::sink. Gives `sink` a pattern that adds nothing to the text, and flushes it
 // after each write. It must last until the log has stopped.
+//
+// spdlog's file sinks throw on an error, but cannot take back what they wrote, so part of the text
+// may then come twice. Its console and ostream sinks report no errors.
 inline tactus_log_sink log_sink(spdlog::sinks::sink &sink) {
     sink.set_formatter(
         std::make_unique<spdlog::pattern_formatter>("%v", spdlog::pattern_time_type::utc, ""));

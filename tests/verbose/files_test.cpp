@@ -135,6 +135,19 @@ BOOST_AUTO_TEST_CASE(a_named_pipe_gets_the_log) {
     BOOST_TEST(names() == "gc.xml");
 }
 
+BOOST_AUTO_TEST_CASE(a_pipe_with_no_reader_yet_does_not_stall_the_start) {
+    BOOST_REQUIRE(mkfifo(file.c_str(), 0600) == 0);
+    Source source;
+    source.start(file);
+    source.initialize();
+    BOOST_TEST(!source.status().failing);
+    std::string log;
+    std::thread reader([&] { log = read_file(file); });
+    BOOST_TEST(tactus_log_stop(source.log));
+    reader.join();
+    BOOST_TEST(has(log, "</initialized>"));
+}
+
 BOOST_AUTO_TEST_CASE(stderr_is_the_default) {
     const CapturedStderr captured;
     Source source;
@@ -266,6 +279,18 @@ BOOST_AUTO_TEST_CASE(exit_closes_the_document) {
                    source->cycle();
                }));
     BOOST_TEST(cycles_in("") == 2U);
+}
+
+BOOST_AUTO_TEST_CASE(a_process_that_dies_at_once_leaves_its_settings) {
+    const int status = in_child([&] {
+        Source source;
+        source.start(file);
+        source.initialize();
+        raise(SIGKILL);
+    });
+    BOOST_TEST(WTERMSIG(status) == SIGKILL);
+    BOOST_TEST(read_file(file).ends_with("</initialized>\n\n"));
+    BOOST_TEST(is_well_formed(read_file(file).append(footer)));
 }
 
 BOOST_AUTO_TEST_CASE(a_killed_process_leaves_every_finished_pause) {

@@ -38,7 +38,6 @@ public:
     bool stalled();
 
     [[nodiscard]] bool failing() const { return failing_; }
-    [[nodiscard]] uint64_t lost() const { return lost_; }
     void describe(tactus_log_status &status);
 
 private:

@@ -81,6 +81,7 @@ void tactus_log::take(UDATA event, const MM_InitializedEvent &payload) {
                 auto *bytes = static_cast<char *>(room);
                 bytes[record.copy(bytes, record.size())] = '\0';
             });
+            writer->write_head();
         }
     } catch (const std::bad_alloc &) {
         if (Writer *writer = writer_) {

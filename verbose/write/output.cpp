@@ -1,4 +1,4 @@
-// The sinks are called directly. An spdlog logger would catch their errors and only print them.
+// The sinks are called directly. An spdlog logger would keep their errors from its caller.
 // Nor will spdlog's file sinks do: they write through stdio, whose buffer a forked child flushes
 // again at exit, and which leaves half a stanza behind on a full disk.
 #include "verbose/write/output.hpp"

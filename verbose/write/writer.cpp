@@ -14,6 +14,7 @@ constexpr auto usual_sleep = 40ms;
 constexpr auto busy_sleep = 5ms;
 constexpr auto stall_check = 20ms;
 constexpr auto default_stall_limit = 10s;
+constexpr auto longest_wait_for_head = 100ms; // a pipe may have no reader yet
 
 constexpr size_t busy_bytes = EventRing::capacity / 4;  // in a usual sleep: shorten the next
 constexpr size_t hurry_bytes = EventRing::capacity / 2; // worth a system call to wake the thread
@@ -34,6 +35,7 @@ void Writer::start(const tactus_log_config &config, const HeapDescription &heap)
     const std::chrono::milliseconds limit(std::min<uint64_t>(config.stall_ms, INT64_MAX));
     health_.restart(config.stall_ms != 0 ? limit : default_stall_limit);
     scribe_.start(config, heap);
+    awaits_head_ = !config.buffered;
 
     // The thread begins by taking the lock. No file is touched unless there is a thread.
     const std::lock_guard lock(mutex_);
@@ -79,7 +81,13 @@ bool Writer::wait_for_thread(std::unique_lock<std::mutex> &lock, Done &&done) {
     return true;
 }
 
-bool Writer::request(Request request) {
+void Writer::write_head() {
+    if (awaits_head_.exchange(false)) {
+        request(Request::flush, Clock::now() + longest_wait_for_head);
+    }
+}
+
+bool Writer::request(Request request, Clock::time_point deadline) {
     std::unique_lock lock(mutex_);
     if (!serving_) {
         return true;
@@ -89,7 +97,8 @@ bool Writer::request(Request request) {
     }
     pending_ = std::max(pending_, request);
     const uint64_t ticket = ++asked_;
-    return wait_for_thread(lock, [&] { return answered_ >= ticket; }) && answer_;
+    const auto done = [&] { return answered_ >= ticket || Clock::now() >= deadline; };
+    return wait_for_thread(lock, done) && answer_;
 }
 
 bool Writer::wait_for_room() {

@@ -23,6 +23,9 @@ public:
 
     bool flush() { return request(Request::flush); }
 
+    // Called after each initialized event. Flushes the first, so that an early crash leaves a log.
+    void write_head();
+
     // Copies an event in with `fill`, as for EventRing::try_push.
     template <class Fill>
     void post(UDATA event, size_t bytes, Fill &&fill) {
@@ -54,10 +57,11 @@ public:
     Writer *next_abandoned = nullptr;
 
 private:
+    using Clock = Health::Clock;
     enum class Gate : uint8_t { closed, open, overflowed }; // the last: full, and the sink hangs
     enum class Request : uint8_t { none, flush, reopen, stop }; // each does all of the one before
 
-    bool request(Request request);
+    bool request(Request request, Clock::time_point deadline = Clock::time_point::max());
     void wait_for_room_or_overflow();
     bool wait_for_room();
     template <class Done>
@@ -69,6 +73,7 @@ private:
 
     EventRing ring_;
     std::atomic<Gate> gate_ = Gate::closed;
+    std::atomic<bool> awaits_head_ = false;
     std::atomic<int> mutator_cpu_ = -1;
     std::atomic<pthread_t> leader_{}, requester_{}; // of the latest pause, and of reopen or stop
     std::atomic<uint64_t> dropped_ = 0; // lost before the ring, and not yet told to the scribe
