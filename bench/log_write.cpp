@@ -1,4 +1,5 @@
-// tactus-bench log: what writing the log costs a pause, and a whole program.
+// tactus-bench log: what writing the log costs a pause and a whole program, and how soon it is
+// done.
 #include "bench/flags.hpp"
 #include "bench/log_read.hpp"
 #include "bench/measure.hpp"
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <ctime>
+#include <filesystem>
 
 namespace tactus::bench {
 namespace {
@@ -118,30 +120,77 @@ private:
     verbose::Formatter formatter_;
 };
 
+// A log of an interface, in a scratch file.
+class FileLog {
+public:
+    explicit FileLog(J9HookInterface **hooks) {
+        tactus_log_config config{};
+        config.file = file_.path().c_str();
+        if (!log_ || !tactus_log_attach(log_.get(), hooks, nullptr) ||
+            !tactus_log_start(log_.get(), &config, nullptr)) {
+            throw std::runtime_error("cannot start a log");
+        }
+    }
+
+    [[nodiscard]] uintmax_t bytes() const { return std::filesystem::file_size(file_.path()); }
+
+    void stop() {
+        if (!tactus_log_stop(log_.get())) {
+            throw std::runtime_error("the log was not written");
+        }
+    }
+
+private:
+    ScratchFile file_;
+    std::unique_ptr<tactus_log, void (*)(tactus_log *)> log_{tactus_log_create(),
+                                                             tactus_log_destroy};
+};
+
 Table increment_rows(int runs) {
     PacedSource silent("none");
     PacedSource in_place("in place");
     PacedSource logged("tactus");
     InPlaceLog in_place_log(in_place.hooks);
-
-    const ScratchFile file;
-    const std::unique_ptr<tactus_log, void (*)(tactus_log *)> log(tactus_log_create(),
-                                                                  tactus_log_destroy);
-    tactus_log_config config{};
-    config.file = file.path().c_str();
-    if (!log || !tactus_log_attach(log.get(), logged.hooks, nullptr) ||
-        !tactus_log_start(log.get(), &config, nullptr)) {
-        throw std::runtime_error("cannot start a log");
-    }
+    FileLog log(logged.hooks);
     for (int run = 0; run < runs; ++run) {
         for (PacedSource *source : {&logged, &silent, &in_place}) {
             source->run_round();
         }
     }
-    if (!tactus_log_stop(log.get())) {
-        throw std::runtime_error("the log was not written");
-    }
+    log.stop();
     return {logged.row(silent, in_place), in_place.row(silent, in_place)};
+}
+
+// From the end of a pause until it is in the file. Each pause comes just after a write, which is
+// the worst moment, and this thread keeps its CPU busy, as a program would.
+Row delay_row(int runs) {
+    constexpr int pauses_per_run = 25;
+    constexpr double longest_wait_s = 10;
+    const Hooks hooks;
+    FileLog log(hooks);
+    std::vector<double> delays_ms;
+    for (int pause = 0; pause < runs * pauses_per_run; ++pause) {
+        const uintmax_t bytes = log.bytes();
+        const auto raise = [&](auto payload) {
+            payload.timestamp = now_ns();
+            dispatch(hooks, payload);
+        };
+        const uint64_t began = now_ns();
+        raise(MM_MetronomeIncrementStartEvent{});
+        raise(MM_MetronomeIncrementEndEvent{});
+        raise(tactus_mutators_resumed_event{});
+        while (log.bytes() == bytes) {
+            if (seconds_since(began) > longest_wait_s) {
+                throw std::runtime_error("a pause never reached the log's file");
+            }
+        }
+        delays_ms.push_back(1000 * seconds_since(began));
+    }
+    log.stop();
+    return Row()
+        .set("benchmark", "delay")
+        .set("median_delay_ms", median(delays_ms))
+        .set("max_delay_ms", std::ranges::max(delays_ms));
 }
 
 // Runs with and without a log take turns. Their spread shows how much of the ratio is noise.
@@ -174,7 +223,8 @@ Row workload_row(const std::string &workload, int runs, double churn) {
 
 Table log_benchmark(Flags &flags) {
     // Reading comes first: a child's peak memory counts the parent's, which the next part raises.
-    const std::vector<std::string> every_part = {"read", "increment", "trees", "window", "cache"};
+    const std::vector<std::string> every_part = {"read",  "increment", "delay",
+                                                 "trees", "window",    "cache"};
     std::vector<std::string> parts;
     int runs = 5;
     double churn = 1;
@@ -190,6 +240,7 @@ Table log_benchmark(Flags &flags) {
             continue;
         }
         const Table rows = part == "increment" ? increment_rows(runs)
+                           : part == "delay"   ? Table{delay_row(runs)}
                            : part == "read"    ? reading.measure(runs)
                                                : Table{workload_row(part, runs, churn)};
         table.insert(table.end(), rows.begin(), rows.end());
