@@ -52,6 +52,10 @@ struct Run {
         return minus(std::min(end, to), std::max(start, from));
     }
     [[nodiscard]] bool is_selected() const { return end >= from && start < to; }
+    [[nodiscard]] bool has_option(std::string_view start_of_it) const {
+        return std::ranges::any_of(
+            options, [&](std::string_view option) { return option.starts_with(start_of_it); });
+    }
 };
 
 enum class Cause {
@@ -111,8 +115,7 @@ struct Cycle {
     Ns paused = 0, longest = 0;
     std::optional<Bytes> used_before;
     std::optional<Bytes> used_after;
-    std::optional<Bytes>
-        live; // `used_after` less what was allocated meanwhile, where that is known
+    std::optional<Bytes> live; // `used_after` less what was allocated meanwhile, if known
     Place place;
 };
 

@@ -83,6 +83,7 @@ void Statistics::on_pause(const Pause &pause) {
     grow(totals_.paused, pause.duration);
     totals_.longest_pause = std::max(totals_.longest_pause, pause.duration);
     totals_.sync_gcs += pause.synchronous ? 1 : 0;
+    totals_.sync_gcs_at_shutdown += pause.cause == Cause::shutdown ? 1 : 0;
     if (pause.time_to_stop) {
         count_stops(*pause.time_to_stop, *pause.time_to_stop);
     }

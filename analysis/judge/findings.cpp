@@ -32,7 +32,7 @@ void Findings::on_run_start(const Run &run) {
 }
 
 void Findings::on_settings(const Run &run) {
-    targets_.set_targets(run.targets);
+    targets_.take_settings(run);
     slow_stop_ = slow_stop_for(run.targets);
 }
 

@@ -86,6 +86,16 @@ std::string as_option_size(Bytes bytes) {
 
 } // namespace
 
+HeapJudge::Ceiling HeapJudge::ceiling_of(const Run &run) {
+    if (!run.from_tactus) {
+        return Ceiling::limit;
+    }
+    if (run.has_option("-Xsoftmx")) {
+        return Ceiling::soft_limit;
+    }
+    return run.has_option("-Xmx") ? Ceiling::limit : Ceiling::by_default;
+}
+
 void HeapJudge::start_run(const Run &run) {
     run_ = &run;
     since_cycle_ = {};
@@ -146,7 +156,10 @@ void HeapJudge::add(const Cycle &cycle) {
     }
     if (cycle.fell_behind) {
         ++cycles_behind_;
-        heap_needed_ = std::max(heap_needed_, heap_to_keep_up(cycle));
+        if (const Bytes needed = heap_to_keep_up(cycle); needed > heap_needed_) {
+            heap_needed_ = needed;
+            ceiling_ = ceiling_of(*run_);
+        }
     }
     since_cycle_ = {};
 }
@@ -168,7 +181,19 @@ Bytes HeapJudge::heap_to_keep_up(const Cycle &cycle) const {
 }
 
 std::string HeapJudge::advise_more_room() const {
-    if (heap_needed_ != 0 && heap_needed_ <= max_heap_) {
+    const bool fits_the_limit = heap_needed_ != 0 && heap_needed_ <= max_heap_;
+    if (fits_the_limit && ceiling_ == Ceiling::by_default) {
+        return fmt::format("With no -Xmx among the options, the heap grows only to its default "
+                           "ceiling, which follows the live data (up to {}). A heap of about {} "
+                           "should meet the target: try -Xmx{}.",
+                           say_bytes(real(most_live_)), say_bytes(real(heap_needed_)),
+                           as_option_size(heap_needed_));
+    }
+    if (fits_the_limit && ceiling_ == Ceiling::soft_limit) {
+        return fmt::format("A heap of about {} should meet the target: try -Xsoftmx{}.",
+                           say_bytes(real(heap_needed_)), as_option_size(heap_needed_));
+    }
+    if (fits_the_limit) {
         return fmt::format("A heap of about {} should meet the target, and the limit is {}: try "
                            "-Xms{}, and lower -XXgc:trigger if you have set it.",
                            say_bytes(real(heap_needed_)), say_bytes(real(max_heap_)),

@@ -27,10 +27,14 @@ public:
     void find(std::vector<Finding> &findings) const;
 
 private:
+    enum class Ceiling { limit, soft_limit, by_default }; // how far a late cycle grows the heap
+
+    static Ceiling ceiling_of(const Run &run);
     static Series new_series() { return {Series::Keep::lowest, 256}; }
     [[nodiscard]] Bytes heap_to_keep_up(const Cycle &cycle) const;
 
     const Run *run_ = nullptr;
+    Ceiling ceiling_ = Ceiling::limit; // of the run that needed most
     Bytes max_heap_ = 0;
     Bytes most_live_ = 0;
     Bytes most_used_ = 0;

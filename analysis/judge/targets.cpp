@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 namespace tactus::analysis {
 namespace {
 
@@ -15,6 +17,23 @@ constexpr Ns longest_preemption = 20 * millisecond;
 
 bool is_the_hosts(Cause cause) {
     return cause == Cause::donated || cause == Cause::stress || cause == Cause::shutdown;
+}
+
+std::string_view debugging_options(const Run &run) {
+    if (!run.from_tactus) {
+        return {};
+    }
+    const bool stress = std::ranges::any_of(run.options, [](const std::string &option) {
+        return option.starts_with("-Xgc:") && strcasestr(option.c_str(), "stress") != nullptr;
+    });
+    if (run.has_option("-Xcheck:gc")) {
+        return stress ? "-Xcheck:gc and stress mode" : "-Xcheck:gc";
+    }
+    return stress ? "stress mode" : "";
+}
+
+std::string with_debugging(std::string_view options) {
+    return options.empty() ? "" : fmt::format(", with {} on", options);
 }
 
 std::string_view advice_for(std::string_view phase) {
@@ -46,8 +65,23 @@ bool TargetJudge::Phase::is_at_fault() const {
     return overruns.count > preempted || overruns.is_frequent(pauses);
 }
 
-void TargetJudge::set_targets(const Targets &targets) {
+std::string TargetJudge::Phase::advice() const {
+    if (!debugging.empty()) {
+        return fmt::format("The run had {} on. That is for finding bugs and lengthens pauses, so "
+                           "judge them on a run without it.",
+                           debugging);
+    }
+    const bool mostly_preempted = 2 * preempted > overruns.count;
+    return fmt::format(
+        "{}{} If the machine is busy, give the process a CPU of its own.",
+        mostly_preempted ? "Most did little work, so they were preempted or kept waiting. " : "",
+        advice_for(name));
+}
+
+void TargetJudge::take_settings(const Run &run) {
+    const Targets &targets = run.targets;
     earlier_worst_ = worst_utilization();
+    debugging_ = debugging_options(run);
     targets_ = targets;
     quantum_ = targets.quantum != 0 ? targets.quantum : quantum_;
     measured_.reset();
@@ -67,6 +101,7 @@ TargetJudge::Phase &TargetJudge::phase_of(const Kind &kind, std::uint64_t pauses
 void TargetJudge::add_overrun(Phase &phase, Ns duration, const Place &place) const {
     if (phase.overruns.add(duration, place)) {
         phase.quantum = targets_.quantum;
+        phase.debugging = debugging_;
     }
 }
 
@@ -87,7 +122,7 @@ void TargetJudge::add(const Pause &pause) {
         phase.most_work = std::max(phase.most_work, pause.work.value_or(0));
     } else {
         add_overrun(phase, pause.duration, pause.place);
-        if (phase.looks_preempted(pause)) {
+        if (debugging_.empty() && phase.looks_preempted(pause)) {
             ++phase.preempted;
             own_time = targets_.quantum;
             if (!without_preemption_) {
@@ -121,7 +156,7 @@ std::optional<TargetJudge::Utilization> TargetJudge::worst_utilization() const {
         return earlier_worst_;
     }
     const Utilization now{
-        targets_, measured_->windows()[0].utilization(),
+        targets_, debugging_, measured_->windows()[0].utilization(),
         (without_preemption_ ? without_preemption_ : measured_)->windows()[0].utilization()};
     const auto worseness = [](const Utilization &u) {
         return std::pair(std::min(0.0, u.without_preemption - u.targets.utilization),
@@ -134,10 +169,12 @@ Verdict TargetJudge::judge_pauses() const {
     std::uint64_t pauses = synchronous_.count;
     std::uint64_t overruns = synchronous_.count;
     bool at_fault = synchronous_.count > 0;
+    std::string_view debugging;
     for (const Phase &phase : phases_) {
         grow(pauses, phase.pauses);
         overruns += phase.overruns.count;
         at_fault |= phase.is_at_fault();
+        debugging = phase.debugging.empty() ? debugging : phase.debugging;
     }
     Verdict verdict{
         Verdict::Outcome::held, fmt::format("Pauses of {}", say_duration(quantum_)),
@@ -150,7 +187,8 @@ Verdict TargetJudge::judge_pauses() const {
         verdict.evidence = fmt::format(
             "{}{} of {} lasted over twice that, up to {}{}.", has_heartbeats_ ? "At least " : "",
             say_number(overruns), say_number(pauses), say_duration(longest_),
-            at_fault ? "" : ", but did little work: the system probably preempted the thread");
+            at_fault ? with_debugging(debugging)
+                     : ", but did little work: the system probably preempted the thread");
     }
     return verdict;
 }
@@ -165,6 +203,7 @@ Verdict TargetJudge::judge_utilization(const Utilization &worst) const {
                     fmt::format("The worst window left it {}", say_percent(worst.measured))};
     if (worst.without_preemption < least) {
         verdict.outcome = Verdict::Outcome::missed;
+        verdict.evidence += with_debugging(worst.debugging);
     } else if (has_heartbeats_) {
         verdict.outcome = Verdict::Outcome::undecided;
         verdict.evidence = "Heartbeats do not say when each quantum ran";
@@ -196,19 +235,13 @@ void TargetJudge::find(std::vector<Finding> &findings) const {
             continue;
         }
         const Cases &overruns = phase.overruns;
-        const bool mostly_preempted = 2 * phase.preempted > overruns.count;
         findings.push_back(
             {"overrun", fmt::format("Pauses overran in the {} phase", phase.name),
              fmt::format("{}{} of {} lasted over twice the quantum of {}. The longest took {}.",
                          has_heartbeats_ ? "At least " : "", say_number(overruns.count),
                          say_count(phase.pauses, "pause"), say_duration(phase.quantum),
                          say_duration(overruns.worst)),
-             fmt::format("{}{} If the machine is busy, give the process a CPU of its own.",
-                         mostly_preempted
-                             ? "Most did little work, so they were preempted or kept waiting. "
-                             : "",
-                         advice_for(phase.name)),
-             overruns.place});
+             phase.advice(), overruns.place});
     }
 }
 

@@ -2,6 +2,7 @@
 //
 // Time that the host gave or asked for is not held against the collector. Nor is a rare overrun
 // that did little work: a general-purpose operating system now and then preempts a pause.
+// Under a debugging option that cannot be told, since the option's own work is not counted.
 #pragma once
 
 #include "analysis/judge/finding.hpp"
@@ -13,7 +14,7 @@ namespace tactus::analysis {
 
 class TargetJudge {
 public:
-    void set_targets(const Targets &targets); // at the start of each run, and on each change
+    void take_settings(const Run &run); // at its start, and on each change
     void add(const Pause &pause);
     void add(const Heartbeat &heartbeat);
 
@@ -27,18 +28,22 @@ private:
         std::uint64_t pauses = 0;
         Cases overruns;
         std::uint64_t preempted = 0;
-        Ns quantum = 0; // when the worst overrun happened
+        // When the worst overrun happened:
+        Ns quantum = 0;
+        std::string_view debugging;
         // Of the increments that ended on time:
         double work = 0, time = 0;
         std::uint64_t most_work = 0;
 
         [[nodiscard]] bool looks_preempted(const Pause &pause) const;
         [[nodiscard]] bool is_at_fault() const;
+        [[nodiscard]] std::string advice() const;
     };
 
     // The worst window under one set of targets.
     struct Utilization {
         Targets targets;
+        std::string_view debugging;
         double measured = 1;
         double without_preemption = 1;
     };
@@ -50,7 +55,8 @@ private:
     [[nodiscard]] Verdict judge_utilization(const Utilization &worst) const;
 
     Targets targets_;
-    Ns quantum_ = 0; // the latest that was set
+    std::string_view debugging_; // the options for finding bugs that are on; empty if none
+    Ns quantum_ = 0;             // the latest that was set
     std::array<Phase, Kind::limit> phases_;
     Cases synchronous_;
     Ns longest_ = 0;

@@ -47,6 +47,7 @@ std::vector<Row> rows_of(const Figures &figures) {
         {"Elapsed", real(figures.elapsed), Unit::time, Better::neither},
         {"Cycles", real(figures.cycles), Unit::count, Better::neither},
         {"Synchronous GCs", real(figures.sync_gcs), Unit::count},
+        {"  at shutdown", real(figures.sync_gcs_at_shutdown), Unit::count, Better::neither},
         {"Out of memory", real(figures.out_of_memory), Unit::count},
         {"Allocated", known(figures.allocated), Unit::bytes, Better::neither},
         {"  rate", figures.bytes_per_second(), Unit::byte_rate, Better::neither},
@@ -174,6 +175,7 @@ std::string summary_json(const Summary &summary) {
         json.milliseconds("elapsed_ms", figures.elapsed);
         json.member("cycles", figures.cycles);
         json.member("sync_gcs", figures.sync_gcs);
+        json.member("sync_gcs_at_shutdown", figures.sync_gcs_at_shutdown);
         json.member("out_of_memory", figures.out_of_memory);
         json.member("allocated_bytes", figures.allocated);
         json.object("pauses", [&] {

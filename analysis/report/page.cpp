@@ -17,6 +17,17 @@ std::string html(std::string_view pattern, const Text &...text) {
     return fmt::format(fmt::runtime(pattern), html_text(text)...);
 }
 
+// Text in which a line is not to break at an option's hyphen.
+std::string with_whole_options(std::string_view text) {
+    std::string markup;
+    while (!text.empty()) {
+        const std::string_view word = text.substr(0, std::max<std::size_t>(1, text.find(' ')));
+        markup += html(word.starts_with('-') ? R"(<span class="option">{}</span>)" : "{}", word);
+        text.remove_prefix(word.size());
+    }
+    return markup;
+}
+
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string short_place(const Place &place) {
@@ -74,11 +85,11 @@ std::string headline(const Summary &summary) {
 
 std::string verdict_list(const Summary &summary) {
     constexpr std::string_view row =
-        R"(<p class="target"><span class="badge {}">{}</span> <span><b>{}.</b> {}</span></p>)";
+        R"(<p class="target"><span class="badge {}">{}</span> <span><b>{}.</b> )";
     std::string rows;
     for (const Verdict &verdict : summary.verdicts) {
-        rows += html(row, tone_of(verdict.outcome), name_of(verdict.outcome), verdict.subject,
-                     verdict.evidence);
+        rows += html(row, tone_of(verdict.outcome), name_of(verdict.outcome), verdict.subject) +
+                with_whole_options(verdict.evidence) + "</span></p>";
     }
     if (rows.empty()) {
         rows = R"(<p class="faint">This log sets no pause or utilisation target.</p>)";
@@ -95,8 +106,9 @@ std::string finding_list(const std::vector<Finding> &findings) {
     std::string list;
     for (const Finding &finding : findings) {
         list += html(R"(<article class="finding"><h3>{} <code>{}</code></h3><p>{}</p>)"
-                     R"(<p class="advice">{}</p></article>)",
-                     finding.title, short_place(finding.place), finding.evidence, finding.advice);
+                     R"(<p class="advice">)",
+                     finding.title, short_place(finding.place), finding.evidence) +
+                with_whole_options(finding.advice) + "</p></article>";
     }
     return list;
 }
@@ -193,7 +205,8 @@ std::string problem_section(const Summary &summary) {
 
 std::string settings(const Run &run) {
     const auto entry = [](std::string_view name, std::string_view value) {
-        return value.empty() ? "" : html("<dt>{}</dt><dd>{}</dd>", name, value);
+        return value.empty() ? ""
+                             : html("<dt>{}</dt><dd>", name) + with_whole_options(value) + "</dd>";
     };
     std::string options;
     for (const std::string &option : run.options) {

@@ -5,14 +5,8 @@
 
 namespace tactus::analysis {
 
-enum class Tone {
-    plain = 0,
-    strong = 1,
-    faint = 2,
-    bad = 31,
-    good = 32,
-    caution = 33
-}; // SGR codes
+// The values are a terminal's SGR codes.
+enum class Tone { plain = 0, strong = 1, faint = 2, bad = 31, good = 32, caution = 33 };
 
 struct Style {
     bool colour = false;

@@ -34,16 +34,18 @@ Judgement judgement_of(const Summarizer &summarizer) {
     for (const Verdict &verdict : summary.verdicts) {
         judgement.verdicts.append(judgement.verdicts.empty() ? "" : ", ")
             .append(name_of(verdict.outcome));
+        judgement.text += verdict.evidence + '\n';
     }
     return judgement;
 }
 
-Judgement judge_run(const std::function<void(Heap &)> &script) {
+Judgement judge_run(const std::function<void(Heap &)> &script,
+                    const std::vector<const char *> &options = {}) {
     const tactus::Hooks hooks;
     Summarizer summarizer;
     Tracker tracker(summarizer.observers());
     tracker.listen(hooks);
-    Heap heap(hooks);
+    Heap heap(hooks, options);
     script(heap);
     heap.shut_down();
     return judgement_of(summarizer);
@@ -146,6 +148,41 @@ BOOST_AUTO_TEST_CASE(faults_within_a_cycle) {
         expect(judgement, test.findings, test.evidence);
         BOOST_TEST(judgement.verdicts == test.verdicts);
     }
+}
+
+BOOST_AUTO_TEST_CASE(a_debugging_option_is_named_in_place_of_preemption) {
+    const auto script = [](Heap &heap) {
+        heap.start_cycle();
+        heap.keep_time(100);
+        heap.pause(6 * millisecond, TACTUS_CAUSE_SCHEDULED, 400);
+        heap.end_cycle();
+    };
+    expect(judge_run(script, {"-Xverbosegclog:stress.xml"}), "", "probably preempted");
+    const std::pair<const char *, std::string> options[] = {
+        {"-Xcheck:gc", "-Xcheck:gc"}, {"-Xgc:threads=1,Stress=7", "stress mode"}};
+    for (const auto &[option, name] : options) {
+        const Judgement judgement = judge_run(script, {option});
+        expect(judgement, "overrun", "The run had " + name + " on.");
+        expect(judgement, "overrun", "up to 6 ms, with " + name + " on.");
+        expect(judgement, "overrun", "%, with " + name + " on.");
+        BOOST_TEST(judgement.text.find("preempt") == std::string::npos);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(advice_names_the_ceiling_that_held_the_heap_back) {
+    const auto script = [](Heap &heap) {
+        heap.start_cycle();
+        repeat(400, [&] {
+            heap.run(Heap::quantum);
+            heap.pause(Heap::quantum, TACTUS_CAUSE_BEHIND);
+        });
+        heap.end_cycle();
+    };
+    // 40 ms of pauses need 93 ms beside them: 1.2 * (64 + 2 * 9.3) = 99 MiB.
+    expect(judge_run(script), "falling-behind", "default ceiling, which follows the live data");
+    expect(judge_run(script), "falling-behind", "try -Xmx112m.");
+    expect(judge_run(script, {"-Xmx256m"}), "falling-behind", "the limit is 256 MiB: try -Xms112m");
+    expect(judge_run(script, {"-Xmx256m", "-Xsoftmx80m"}), "falling-behind", "try -Xsoftmx112m.");
 }
 
 BOOST_AUTO_TEST_CASE(a_live_set_rises_only_if_it_keeps_rising) {

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <string>
+#include <vector>
 
 namespace planted {
 
@@ -19,7 +20,8 @@ public:
     static constexpr Ns quantum = 100 * microsecond;
     static constexpr Bytes limit = 256 * mebibyte;
 
-    explicit Heap(J9HookInterface **hooks) : hooks_(hooks) {
+    explicit Heap(J9HookInterface **hooks, const std::vector<const char *> &options = {})
+        : hooks_(hooks) {
         MM_InitializedEvent event{};
         event.timestamp = now_;
         event.gcPolicy = "-Xgcpolicy:metronome";
@@ -29,6 +31,8 @@ public:
         event.beat = quantum / microsecond;
         event.timeWindow = 10'000;
         event.targetUtilization = 70;
+        event.vmargs = options.data();
+        event.vmargCount = options.size();
         tactus::dispatch(hooks_, event);
     }
 

@@ -66,7 +66,8 @@ long count_of(const std::string &text, const std::string &part) {
 BOOST_FIXTURE_TEST_CASE(summary_prints_one_object, Logs) {
     BOOST_TEST(output_of("tactus summary --json - <tactus.xml") ==
                R"({"runs":1,"policy":"metronome","finished":true,"elapsed_ms":2160.0,"cycles":4,)"
-               R"("sync_gcs":0,"out_of_memory":0,"allocated_bytes":222298104,)"
+               R"("sync_gcs":0,"sync_gcs_at_shutdown":0,"out_of_memory":0,)"
+               R"("allocated_bytes":222298104,)"
                R"("pauses":{"count":400,"total_ms":40.0,"max_ms":0.1,"p50_ms":0.1,"p99_ms":0.1,)"
                R"("p999_ms":0.1},"time_to_stop":{"total_ms":0.0,"max_ms":0.0},)"
                R"("mmu":{"1ms":0.7,"10ms":0.75,"100ms":0.9,"1s":0.98},)"
@@ -159,7 +160,7 @@ BOOST_FIXTURE_TEST_CASE(check_finds_synchronous_gcs_and_failed_allocations, Work
     BOOST_TEST(contains(outcome.out, "oom.xml:16: out of memory"));
 }
 
-BOOST_FIXTURE_TEST_CASE(check_leaves_out_the_collection_at_shutdown, Workspace) {
+BOOST_FIXTURE_TEST_CASE(the_collection_at_shutdown_is_set_apart, Workspace) {
     write_tactus_log("gc.xml", [](Heap &heap) {
         heap.healthy_cycle(mebibyte, 10);
         heap.start_cycle();
@@ -170,6 +171,10 @@ BOOST_FIXTURE_TEST_CASE(check_leaves_out_the_collection_at_shutdown, Workspace) 
                                          "--max-p99 100us --min-mmu 70%@10ms --max-gc-share 1%");
     BOOST_TEST(outcome.exit_code == 0, outcome.out);
     BOOST_TEST(contains(outcome.err, "left out 1 synchronous GC at shutdown, of up to 200 ms"));
+    BOOST_TEST(contains(output_of("tactus summary gc.xml | tr -s ' '"),
+                        "Synchronous GCs 1\n at shutdown 1\n"));
+    BOOST_TEST(contains(output_of("tactus summary --json gc.xml"),
+                        R"("sync_gcs":1,"sync_gcs_at_shutdown":1,)"));
 }
 
 BOOST_FIXTURE_TEST_CASE(exports_hold_every_pause, Logs) {

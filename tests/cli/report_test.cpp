@@ -50,6 +50,15 @@ BOOST_FIXTURE_TEST_CASE(the_verdict_comes_first_and_the_worst_pause_has_its_plac
                         "The targets held. Nothing needs attention."));
 }
 
+BOOST_FIXTURE_TEST_CASE(options_are_kept_whole, Workspace) {
+    planted::Collection requested;
+    requested.cause = R"(<sys-start id="0" reason="explicit" />)";
+    write("gc.xml", planted::Log().collect(requested).finished());
+    const std::string page = output_of("tactus report gc.xml -o -");
+    BOOST_TEST(contains(page, R"(with <span class="option">-Xdisableexplicitgc.</span></p>)"));
+    BOOST_TEST(contains(page, R"(<dd><span class="option">-Xmx1g</span> </dd>)"));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_profile_is_totalled_by_its_innermost_lines, Workspace) {
     write("gc.xml", planted::Log().collect().finished());
     std::string stacks = "\uFEFFallocated;main (a.lox:3);make (a.lox:10) 2097152\r"
