@@ -47,7 +47,7 @@ foreach(name tactus tactus_instrument tactus_verbose tactus_runtime tactus_analy
 endforeach()
 
 configure_file(cmake/tactus-config.cmake.in ${generated}/tactus-config.cmake @ONLY)
-write_basic_package_version_file(${generated}/tactus-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${generated}/tactus-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${generated}/tactus-config.cmake ${generated}/tactus-config-version.cmake DESTINATION ${package_dir})
 install(DIRECTORY include/tactus TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

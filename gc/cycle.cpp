@@ -20,10 +20,19 @@ Cycle::Cycle(const CycleParts &parts, const tactus_config &config)
     }
 }
 
-void Cycle::start(uint32_t soft_age_limit) {
+void Cycle::start(CycleKind kind, bool keeps_cards, uint32_t soft_age_limit) {
     assert(step() == Step::idle && tracing.pool.is_drained());
+    kind_ = kind;
+    tracing.cards.begin_cycle(kind, keeps_cards);
     tracing.soft_age_limit = soft_age_limit;
+    world.retire_runs();
     set_step(Step::snapshot);
+}
+
+void Cycle::set_barriers(bool marking) {
+    for (Mutator &mutator : world.mutators()) {
+        mutator.set_barrier(marking);
+    }
 }
 
 void Cycle::release(size_t keep_bytes) {
@@ -137,11 +146,8 @@ void Cycle::finish_step(Mutator &leader) {
 
 void Cycle::take_snapshot(Mutator &leader, Budget &budget) {
     reporter.raise<MM_MarkStartEvent>(&leader, clock.now());
-    for (Mutator &mutator : world.mutators()) {
-        mutator.allocator.retire_all();
-        mutator.marking = true;
-    }
-    space.begin_marking();
+    space.begin_marking(kind_);
+    set_barriers(true);
     tracing.solo = false;
     tracing.distrusts_slots = verifier_ && !verifier_->at_mark_start();
 
@@ -152,7 +158,7 @@ void Cycle::take_snapshot(Mutator &leader, Budget &budget) {
     references.for_each_root(visit);
     for (Mutator &mutator : world.mutators()) {
         if (mutator.newborn != nullptr) {
-            space.marks().mark(space.offset_of(mutator.newborn));
+            space.marks().mark_newborn(space.offset_of(mutator.newborn));
         }
         mutator.own_stack.scan_all(space, tracing.tagging, visit);
         for (tactus_fiber *fiber : {mutator.fiber, mutator.native_fiber}) {
@@ -180,8 +186,7 @@ bool Cycle::mark(Marker &marker, Budget &budget) {
     bool logs_are_empty = false;
     while (!budget.is_spent()) {
         if (has_unscanned_roots_ && !pool.is_crowded()) {
-            has_unscanned_roots_ = !roots.is_scanned();
-            budget.spend(has_unscanned_roots_ ? roots.scan_some(marker) : 0);
+            budget.spend(scan_some_roots(marker));
         }
         if (const size_t work = marker.run(budget.batch()); work != 0) {
             budget.spend(work);
@@ -200,6 +205,14 @@ bool Cycle::mark(Marker &marker, Budget &budget) {
         }
     }
     return false;
+}
+
+size_t Cycle::scan_some_roots(Marker &marker) {
+    if (!roots.is_scanned()) {
+        return roots.scan_some(marker);
+    }
+    has_unscanned_roots_ = !tracing.cards.is_scanned();
+    return has_unscanned_roots_ ? tracing.cards.scan_some(marker) : 0;
 }
 
 // The pool is drained, so only this thread can make more work.
@@ -222,9 +235,7 @@ bool Cycle::find_more_marking(Marker &marker, Budget &budget) {
 }
 
 void Cycle::end_marking() {
-    for (Mutator &mutator : world.mutators()) {
-        mutator.marking = false;
-    }
+    set_barriers(false);
     space.end_marking();
     references.begin_clearing();
 }
@@ -270,9 +281,7 @@ bool Cycle::unload(Budget &budget, bool all) {
 
 void Cycle::begin_sweep(Mutator &leader) {
     reporter.raise<MM_SweepStartEvent>(&leader, clock.now());
-    for (Mutator &mutator : world.mutators()) {
-        mutator.allocator.retire_all();
-    }
+    world.retire_runs();
     space.begin_sweep();
 }
 
@@ -295,9 +304,7 @@ bool Cycle::release_pages(Budget &budget) {
 }
 
 void Cycle::destroy_all() {
-    for (Mutator &mutator : world.mutators()) {
-        mutator.allocator.retire_all();
-    }
+    world.retire_runs();
     Budget unlimited(clock, 0, Budget::no_deadline);
     run_destructors(unlimited, true);
     next_loader_ = &types.loaders();

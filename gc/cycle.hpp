@@ -1,7 +1,7 @@
 // One collection, as a state machine that can stop after any few microseconds of work.
 //
-//  1. Snapshot. Retire every run, turn the barrier on and scan the threads' stacks. From here until
-//     the sweep, new objects are born marked.
+//  1. Snapshot. With every run retired, turn the barrier on and scan the threads' stacks. From here
+//     until the sweep, new objects are born marked.
 //  2. Mark. Scan global roots and fibers, and trace, with any stopped threads and background
 //     markers. It ends when every barrier log is empty and no marker holds work.
 //  3. Ephemerons, if there are any: mark on, alone, waking each when its key is marked.
@@ -11,6 +11,9 @@
 //  7. Unload unreachable loaders.
 //  8. Sweep. Allocating mutators do part of it.
 //  9. Return spare pages to the OS.
+//
+// What a cycle traces is old from then on. A full cycle begins by unmarking the old objects. A
+// young one leaves them marked, and takes those on stamped cards as further roots in step 2.
 //
 // The invariants:
 //  - In 2 and 3, whatever was reachable at the snapshot is marked, or reachable through unmarked
@@ -69,7 +72,8 @@ class Cycle : private CycleParts {
 public:
     Cycle(const CycleParts &parts, const tactus_config &config);
 
-    void start(uint32_t soft_age_limit);
+    // `keeps_cards` lets the cycle after this one be young.
+    void start(CycleKind kind, bool keeps_cards, uint32_t soft_age_limit);
 
     // Works until the budget is spent, or the cycle is swept or over.
     void advance(Mutator &leader, Budget &budget);
@@ -81,6 +85,7 @@ public:
     void destroy_all();
 
     [[nodiscard]] Step step() const { return step_.load(std::memory_order_relaxed); }
+    [[nodiscard]] CycleKind kind() const { return kind_; }
     [[nodiscard]] tactus_phase phase() const;
     [[nodiscard]] bool is_marking() const { return phase() == TACTUS_PHASE_MARK; }
 
@@ -100,6 +105,8 @@ private:
     bool mark_together(Mutator &leader, Budget &budget);
     bool mark(Marker &marker, Budget &budget);
     bool find_more_marking(Marker &marker, Budget &budget);
+    size_t scan_some_roots(Marker &marker);
+    void set_barriers(bool marking);
     void end_marking();
     bool run_destructors(Budget &budget, bool of_all);
     bool unload(Budget &budget, bool all);
@@ -110,6 +117,7 @@ private:
     tactus_class_gc class_gc_;
     std::optional<Verifier> verifier_;
     std::atomic<Step> step_ = Step::idle;
+    CycleKind kind_ = CycleKind::full;
     bool has_unscanned_roots_ = false;
     uint64_t marking_work_ = 0;
     CycleCounts counts_, counts_before_unloading_;

@@ -27,6 +27,7 @@ tactus_heap::tactus_heap(std::unique_ptr<Settings> &given)
       types(given->capacity(), given->targets().limit),
       space(given->capacity(), given->targets().limit, types, clock),
       pool(given->config().mark_stack_bytes, space), tracing{space, pool, given->config().tagging,
+                                                             Cards(space),
                                                              WaitingEphemerons(given->capacity())},
       world(clock, given->machine().usable_cpus), roots(space, tracing.tagging),
       references(tracing, types), sampler(space, reporter, clock),
@@ -82,7 +83,7 @@ Mutator &tactus_heap::attach(const char *name) {
 Mutator &tactus_heap::admit(std::list<Mutator> &arrival) {
     Mutator &mutator = arrival.front();
     world.enter(mutator);
-    mutator.marking = cycle.is_marking();
+    mutator.set_barrier(cycle.is_marking());
     world.add(arrival);
     return mutator;
 }

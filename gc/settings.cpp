@@ -67,6 +67,11 @@ Settings::Settings(const tactus_config &config)
     if (config_.gc_threads == 0 || config_.stress) {
         config_.gc_threads = machine_.usable_cpus >= 2 && !config_.stress ? 2 : 1;
     }
+    if (config_.young_cycles == TACTUS_YOUNG_CYCLES_AUTO && config_.stress) {
+        config_.young_cycles = TACTUS_YOUNG_CYCLES_RANDOM;
+    } else if (config_.young_cycles == TACTUS_YOUNG_CYCLES_AUTO && config_.trigger_bytes != 0) {
+        config_.young_cycles = TACTUS_YOUNG_CYCLES_NEVER;
+    }
     if (config_.mark_stack_bytes == 0) {
         config_.mark_stack_bytes = std::max(capacity_ / 256, 64 * KiB);
     }

@@ -21,6 +21,11 @@ public:
 
     // For a pause, when the list cannot change.
     [[nodiscard]] std::list<Mutator> &mutators() { return mutators_; }
+    void retire_runs() {
+        for (Mutator &mutator : mutators_) {
+            mutator.allocator.retire_all();
+        }
+    }
 
     void enter(Mutator &mutator);
     void leave(Mutator &mutator);

@@ -190,7 +190,7 @@ private:
         return worker_.template make<Entry>(previous, next, nullptr, value, key);
     }
 
-    void insert(size_t index, uint64_t key) {
+    BENCH_INLINE void insert(size_t index, uint64_t key) {
         Value *value = roots_.hold(2, worker_.template make<Value>());
         std::ranges::fill(value->words, ~key);
         Entry *entry = make_entry(ends_, ends_->next, value, key);
@@ -199,7 +199,7 @@ private:
         worker_.store(table_[index], entry);
     }
 
-    uint64_t remove(Entry *entry) {
+    BENCH_INLINE uint64_t remove(Entry *entry) {
         const uint64_t read = entry->key * 3 + entry->value->words[0];
         worker_.store(entry->previous->next, entry->next);
         worker_.store(entry->next->previous, entry->previous);

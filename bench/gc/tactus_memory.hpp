@@ -56,7 +56,8 @@ public:
     static void open(Trial &trial, size_t limit) { trial.open_heap(limit); }
     explicit TactusThread(Trial &trial) : attached_(trial.heap()) {}
 
-    [[nodiscard]] tactus_mutator *mutator() const { return attached_.get(); }
+    // Thread-local, as the peers' state is.
+    [[nodiscard]] static tactus_mutator *mutator() { return current_mutator(); }
     static constexpr bool frees = false;
     void free(void *) {}
     void poll() { tactus_poll(mutator()); }
@@ -106,11 +107,11 @@ class TactusC : public TactusThread {
     template <size_t count>
     class Scope {
     public:
-        explicit Scope(const TactusThread &memory) : mutator_(memory.mutator()) {
-            tactus_scope_open(mutator_, &scope_, slots_, count, TACTUS_SLOT_PLAIN);
+        explicit Scope(const TactusThread &) {
+            tactus_scope_open(mutator(), &scope_, slots_, count, TACTUS_SLOT_PLAIN);
         }
         Scope(const Scope &) = delete;
-        ~Scope() { tactus_scope_close(mutator_, &scope_); }
+        ~Scope() { tactus_scope_close(mutator(), &scope_); }
 
         auto *hold(size_t index, auto *object) {
             slots_[index] = object;
@@ -118,7 +119,6 @@ class TactusC : public TactusThread {
         }
 
     private:
-        tactus_mutator *mutator_;
         void *slots_[count] = {};
         tactus_scope scope_;
     };
@@ -174,6 +174,7 @@ private:
             spec.uninitialized = true;
         } else if (style == Style::trace) {
             spec.trace = trace;
+            spec.traces_only_slots = true;
         } else {
             (is_array ? spec.element_layout : spec.layout) =
                 tagged ? tactus_layout{nullptr, 0, offsets, slots}

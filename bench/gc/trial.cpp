@@ -32,6 +32,7 @@ public:
         lengths_us_.clear();
         longest_stop_us_ = behind_ = 0;
         cycles_before_ = heap_.stats().cycles;
+        young_before_ = heap_.stats().young_cycles;
     }
 
     // A synchronous GC counts even if it came while the live data was being built.
@@ -43,6 +44,7 @@ public:
             .set("max_increment_us", percentile(lengths_us_, 1))
             .set("max_stop_us", static_cast<double>(longest_stop_us_))
             .set("cycles", static_cast<double>(stats.cycles - cycles_before_))
+            .set("young", static_cast<double>(stats.young_cycles - young_before_))
             .set("sync_gcs", static_cast<double>(stats.synchronous_gcs))
             .set("live_mib", static_cast<double>(stats.live_bytes) / mib);
     }
@@ -56,7 +58,8 @@ private:
 
     Heap &heap_;
     std::vector<double> lengths_us_;
-    uint64_t start_ns_ = 0, longest_stop_us_ = 0, behind_ = 0, cycles_before_ = 0;
+    uint64_t start_ns_ = 0, longest_stop_us_ = 0, behind_ = 0, cycles_before_ = 0,
+             young_before_ = 0;
     Subscription starts_, ends_;
 };
 

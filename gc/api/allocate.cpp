@@ -73,9 +73,9 @@ struct Placement {
     [[nodiscard]] Type *owner() const { return lane >= first_hot_lane ? &type : nullptr; }
 };
 
-void *take_cell(Mutator &mutator, const Placement &place) {
+[[gnu::always_inline]] inline void *take_cell(Mutator &mutator, const Placement &place) {
     char *object = mutator.allocator.bump(place.lane, place.cell_bytes);
-    if (object != nullptr && place.owner() == nullptr) {
+    if (place.owner() == nullptr) {
         const Header header = Header::make(place.type.id, place.length);
         std::memcpy(object - header_bytes, &header, sizeof header);
         if (place.type.destroy != nullptr) {
@@ -120,9 +120,21 @@ void *take_cell(Mutator &mutator, const Placement &place) {
     return object;
 }
 
-void *allocate_small(Mutator &mutator, const Placement &place) {
-    void *object = take_cell(mutator, place);
-    return object != nullptr ? object : allocate_in_new_run(mutator, place);
+// The usual way to a new run, when neither the scheduler nor the sampler wants a word.
+bool refill_quietly(Mutator &mutator, Lane lane, size_t cell_bytes, Type *owner) {
+    if (mutator.bytes_until_pacing <= 0 || load_relaxed(mutator.poll_requested) ||
+        mutator.heap.sampler.is_on()) {
+        return false;
+    }
+    const size_t bytes = mutator.allocator.refill(lane, cell_bytes, owner, SIZE_MAX);
+    mutator.bytes_until_pacing -= static_cast<ptrdiff_t>(bytes);
+    return bytes != 0;
+}
+
+[[gnu::always_inline]] inline void *allocate_small(Mutator &mutator, const Placement &place) {
+    const bool has_cell = mutator.allocator.has_cell(place.lane) ||
+                          refill_quietly(mutator, place.lane, place.cell_bytes, place.owner());
+    return has_cell ? take_cell(mutator, place) : allocate_in_new_run(mutator, place);
 }
 
 [[gnu::noinline]] void *allocate(Mutator &mutator, Type &type, size_t length) {
@@ -163,8 +175,8 @@ void *allocate_small(Mutator &mutator, const Placement &place) {
 void *tactus_alloc_slow(tactus_mutator *thread, tactus_type *type, size_t length) {
     Mutator &mutator = Mutator::from(thread);
     if (mutator.is_inside && !mutator.in_callback) [[likely]] {
-        if (void *object = mutator.allocator.bump(load_relaxed(type->run), type->cell_size)) {
-            return object;
+        if (const Lane lane = load_relaxed(type->run); mutator.allocator.has_cell(lane)) {
+            return mutator.allocator.bump(lane, type->cell_size);
         }
     }
     return allocate(mutator, *static_cast<Type *>(type), length);

@@ -8,7 +8,17 @@ namespace {
 
 void shade_word(Mutator &mutator, uintptr_t word, tactus_slot_kind kind) {
     if (mutator.marking) {
-        mutator.barrier.add(read_slot(&word, kind, mutator.heap.tracing.tagging));
+        mutator.barrier.add(read_slot(&word, kind, mutator.tracing.tagging));
+    }
+}
+
+[[gnu::always_inline]] inline void before_store(Mutator &mutator, const void *slot,
+                                                tactus_slot_kind kind) {
+    if (mutator.stamps_cards) {
+        mutator.tracing.cards.stamp(slot);
+    }
+    if (mutator.marking) {
+        mutator.barrier.add(read_slot(slot, kind, mutator.tracing.tagging));
     }
 }
 
@@ -17,6 +27,7 @@ bool compare_and_swap(tactus_mutator *mutator, void *slot, uintptr_t expected, u
     if (!__sync_bool_compare_and_swap(static_cast<tactus_tagged_slot *>(slot), expected, desired)) {
         return false;
     }
+    Mutator::from(mutator).tracing.cards.stamp(slot);
     shade_word(Mutator::from(mutator), expected, kind);
     return true;
 }
@@ -31,14 +42,24 @@ void shade_fiber(Mutator &mutator, tactus_fiber &fiber) {
 
 } // namespace
 
+void tactus_initialize_slow(tactus_mutator *mutator, const void *slot) {
+    Mutator::from(mutator).tracing.cards.stamp(slot);
+}
+
+void tactus_store_slow(tactus_mutator *mutator, const void *slot) {
+    before_store(Mutator::from(mutator), slot, TACTUS_SLOT_PLAIN);
+}
+
+void tactus_store_tagged_slow(tactus_mutator *mutator, const void *slot) {
+    before_store(Mutator::from(mutator), slot, TACTUS_SLOT_TAGGED);
+}
+
 void tactus_shade(tactus_mutator *mutator, const void *overwritten) {
-    if (mutator->marking) {
-        Mutator::from(mutator).barrier.add(overwritten);
-    }
+    shade_word(Mutator::from(mutator), reinterpret_cast<uintptr_t>(overwritten), TACTUS_SLOT_PLAIN);
 }
 
 void tactus_shade_tagged(tactus_mutator *mutator, uintptr_t overwritten) {
-    tactus_shade(mutator, untag(Mutator::from(mutator).heap.tracing.tagging, overwritten));
+    shade_word(Mutator::from(mutator), overwritten, TACTUS_SLOT_TAGGED);
 }
 
 bool tactus_compare_and_swap(tactus_mutator *mutator, void *slot, const void *expected,
@@ -53,12 +74,14 @@ bool tactus_compare_and_swap_tagged(tactus_mutator *mutator, void *slot, uintptr
 }
 
 // Word by word, as memmove may tear a slot that a marker or another mutator is reading.
-void tactus_copy(tactus_mutator *mutator, void *to, const void *from, size_t count,
+void tactus_copy(tactus_mutator *thread, void *to, const void *from, size_t count,
                  tactus_slot_kind kind) {
+    Mutator &mutator = Mutator::from(thread);
+    mutator.tracing.cards.stamp(to, count * word_bytes);
     auto *target = static_cast<tactus_tagged_slot *>(to);
     const auto *source = static_cast<const tactus_tagged_slot *>(from);
-    for (size_t i = 0; mutator->marking && i < count; ++i) {
-        shade_word(Mutator::from(mutator), __atomic_load_n(target + i, __ATOMIC_ACQUIRE), kind);
+    for (size_t i = 0; mutator.marking && i < count; ++i) {
+        shade_word(mutator, __atomic_load_n(target + i, __ATOMIC_ACQUIRE), kind);
     }
     const bool backwards = std::greater<const void *>()(to, from);
     for (size_t step = 0; step < count; ++step) {
@@ -66,14 +89,6 @@ void tactus_copy(tactus_mutator *mutator, void *to, const void *from, size_t cou
         __atomic_store_n(target + i, __atomic_load_n(source + i, __ATOMIC_ACQUIRE),
                          __ATOMIC_RELEASE);
     }
-}
-
-void tactus_visit(tactus_visitor *visitor, const void *reference) {
-    visitor->visit(visitor, reference);
-}
-
-void tactus_visit_tagged(tactus_visitor *visitor, uintptr_t word) {
-    visitor->visit(visitor, untag(*visitor->tagging, word));
 }
 
 tactus_root *tactus_root_create(tactus_mutator *mutator, void *object) {

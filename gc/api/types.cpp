@@ -15,6 +15,11 @@ tactus_type *tactus_type_create(tactus_mutator *mutator, const tactus_type_spec 
     return or_error(error, [&] { return &Mutator::from(mutator).heap.types.create(*spec); });
 }
 
+void tactus_visit_slow(tactus_visitor *visitor) {
+    auto &whole_visitor = *static_cast<Visitor *>(visitor);
+    whole_visitor.pass_on(whole_visitor);
+}
+
 const char *tactus_type_name(const tactus_type *type) { return whole(type).name.c_str(); }
 void *tactus_type_data(const tactus_type *type) { return whole(type).data; }
 tactus_loader *tactus_type_loader(const tactus_type *type) { return whole(type).loader; }

@@ -75,7 +75,9 @@ bool Verifier::check_marks(Marker &marker) {
         }
     };
     check(*snapshot_, "missing barrier", "held",
-          " when marking began, and was overwritten without tactus_store");
+          space_.cycle_kind() == CycleKind::young
+              ? " when marking began, and was written or overwritten without tactus_store"
+              : " when marking began, and was overwritten without tactus_store");
     if (all_marked) {
         // Native stacks are left out: by now they hold stale words that were never roots.
         check(HeapWalk(space_, tagging_, sources_, Precision::exact), "missing root", "holds",

@@ -6,9 +6,7 @@ HeapWalk::HeapWalk(Space &space, const tactus_tagging &tagging, const RootSource
                    Precision loosest_roots)
     : space_(space), tagging_(tagging),
       edge_numbers_(start_of(space.blocks().frontier()) / granule_bytes) {
-    for (Mutator &mutator : sources.world.mutators()) {
-        mutator.allocator.retire_all(); // or the rest of a run would pass for objects
-    }
+    sources.world.retire_runs(); // or the rest of a run would pass for objects
     walk_roots(sources, loosest_roots);
     for (size_t index = 0; index < edges_.size(); ++index) {
         walk_object(index);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gc/heap/marks.hpp"
+#include "gc/os/memory.hpp"
 
 #include <array>
 #include <atomic>

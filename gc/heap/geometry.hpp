@@ -39,6 +39,9 @@ constexpr size_t round_up(size_t amount, size_t unit) { return divide_up(amount,
 constexpr Block block_of(Offset offset) { return static_cast<Block>(offset / block_bytes); }
 constexpr Offset start_of(Block block) { return block * block_bytes; }
 
+// A young cycle takes the old objects for alive, and so traces and frees only the young.
+enum class CycleKind : uint8_t { full, young };
+
 struct Header {
     uint64_t bits;
     static Header make(uint32_t type_id, size_t length) { return {length << 32 | type_id}; }

@@ -1,14 +1,20 @@
-// Mark state, beside the heap: a byte per granule and a state per block.
+// Mark state, beside the heap: a byte for each cell and a state for each block.
 //
 // Bytes rather than bits let any number of markers work with plain stores. Two may then both trace
-// an object, which is harmless. The value that means "marked" alternates between cycles, so one
-// table serves both the marker and the allocator: a cell that survived the last sweep is non-zero
-// whether or not this cycle has reached it yet. Sweeping zeroes the rest.
+// an object, which is harmless. One table serves both the marker and the allocator:
+//
+//   epoch         old: a cycle has traced it. Each full cycle changes the epoch, which unmarks all.
+//   other epoch   old, and not yet reached by this full cycle.
+//   epoch + young born during this cycle, so it survives without being traced.
+//   young         born during the last cycle.
+//   grey          reached, but the mark stack had no room for it.
+//   0             free, or born since the last cycle.
 #pragma once
 
 #include "gc/heap/geometry.hpp"
-#include "gc/os/memory.hpp"
 #include "gc/shared_word.hpp"
+
+#include <algorithm>
 
 namespace tactus::gc {
 
@@ -18,31 +24,56 @@ enum class BlockState : uint8_t {
     newborn // first used during this marking, so all of it counts as marked and no byte is set
 };
 
+struct Survivors {
+    uint32_t old = 0, young = 0;
+};
+
+// A view of tables that the space owns, small enough for an inner loop to copy into registers.
 class Marks {
 public:
-    static constexpr uint8_t grey = 3; // reached, but the mark stack had no room for it
+    static constexpr uint8_t young = 4, grey = 8;
+    static constexpr size_t bytes_per_block = block_bytes / granule_bytes;
 
-    explicit Marks(size_t capacity)
-        : bytes_(capacity / granule_bytes, huge_page_bytes), states_(capacity / block_bytes) {}
+    // A block of large cells uses only the first few of its bytes, and so few cache lines.
+    struct BlockMarks {
+        uint8_t state;
+        uint8_t stride_log2; // one byte stands for this many granules
+    };
 
-    void begin_cycle() { epoch_ = epoch_ == 1 ? 2 : 1; }
+    Marks(uint8_t *bytes, BlockMarks *blocks) : bytes_(bytes), blocks_(blocks) {}
+
     [[nodiscard]] uint8_t epoch() const { return epoch_; }
-
-    [[nodiscard]] uint8_t &byte(Offset object) const { return bytes_[object / granule_bytes]; }
-    [[nodiscard]] uint8_t &state_byte(Block block) const { return states_[block]; }
+    [[nodiscard]] uint8_t *bytes_of(Block block) const { return bytes_ + block * bytes_per_block; }
+    [[nodiscard]] unsigned stride_log2(Block block) const {
+        return load_relaxed(blocks_[block].stride_log2);
+    }
+    [[nodiscard]] uint8_t &byte(Offset object) const {
+        const Block block = block_of(object);
+        return bytes_of(block)[object % block_bytes / granule_bytes >> stride_log2(block)];
+    }
 
     [[nodiscard]] BlockState state(Block block) const {
-        return static_cast<BlockState>(load_relaxed(states_[block]));
+        return static_cast<BlockState>(load_relaxed(blocks_[block].state));
     }
     void set_state(Block block, BlockState state) const {
-        store_relaxed(states_[block], static_cast<uint8_t>(state));
+        store_relaxed(blocks_[block].state, static_cast<uint8_t>(state));
+    }
+
+    // For a block whose bytes are all zero.
+    void format(Block block, size_t cell_bytes, BlockState state) const {
+        const auto log2 = std::bit_width(std::min(cell_bytes, block_bytes) / granule_bytes) - 1;
+        store_relaxed(blocks_[block].stride_log2, static_cast<uint8_t>(log2));
+        set_state(block, state);
     }
 
     // Meaningful from the start of marking until the object's span is swept.
     [[nodiscard]] bool is_marked(Offset object) const {
-        return load_relaxed(byte(object)) == epoch_ ||
-               state(block_of(object)) == BlockState::newborn;
+        return state(block_of(object)) == BlockState::newborn || has_epoch(byte(object));
     }
+    [[nodiscard]] bool has_epoch(const uint8_t &mark) const {
+        return (load_relaxed(mark) & epoch_) != 0;
+    }
+    [[nodiscard]] bool is_old(Offset cell) const { return load_relaxed(byte(cell)) == epoch_; }
     [[nodiscard]] bool is_set(Offset cell) const { return load_relaxed(byte(cell)) != 0; }
 
     void set(Offset object, uint8_t value) const {
@@ -51,31 +82,33 @@ public:
             set_state(block_of(object), BlockState::touched);
         }
     }
-    void mark(Offset object) const { set(object, epoch_); }
+    void mark_newborn(Offset object) const { set(object, epoch_ | young); }
     void clear(Offset cell) const { store_relaxed(byte(cell), 0); }
 
     // Zeroes the block's stale bytes, and counts the marked ones. No marker may be running.
-    [[nodiscard]] uint32_t keep_marked(Block block) const {
+    void keep_marked(Block block, Survivors &survivors) const {
         using Bytes [[gnu::vector_size(16), gnu::may_alias]] = uint8_t;
-        auto *bytes = reinterpret_cast<Bytes *>(&byte(start_of(block)));
-        Bytes counts{};
-        for (size_t i = 0; i < bytes_per_block / sizeof(Bytes); ++i) {
-            const auto marked = reinterpret_cast<Bytes>(bytes[i] == epoch_);
-            bytes[i] &= marked;
-            counts -= marked;
+        auto *bytes = reinterpret_cast<Bytes *>(bytes_of(block));
+        const uint8_t traced = epoch_, born = epoch_ | young;
+        Bytes old_counts{}, young_counts{};
+        for (size_t i = divide_up(bytes_per_block >> stride_log2(block), sizeof(Bytes)); i-- > 0;) {
+            const auto is_traced = reinterpret_cast<Bytes>(bytes[i] == traced);
+            const auto is_born = reinterpret_cast<Bytes>(bytes[i] == born);
+            bytes[i] = (is_traced & traced) | (is_born & young);
+            old_counts -= is_traced;
+            young_counts -= is_born;
         }
-        uint32_t total = 0;
         for (size_t i = 0; i < sizeof(Bytes); ++i) {
-            total += counts[i];
+            survivors.old += old_counts[i];
+            survivors.young += young_counts[i];
         }
-        return total;
     }
 
-    static constexpr size_t bytes_per_block = block_bytes / granule_bytes;
+    void begin_full_cycle() { epoch_ = epoch_ == 1 ? 2 : 1; }
 
 private:
-    os::Table<uint8_t> bytes_;
-    os::Table<uint8_t> states_;
+    uint8_t *bytes_;
+    BlockMarks *blocks_;
     uint8_t epoch_ = 1;
 };
 

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t cache_line_bytes = 64;
 
 // A run is zeroed just before it is filled, so it should sit easily in the first-level cache.
-constexpr size_t run_bytes = 1 * KiB;
+constexpr size_t run_bytes = 2 * KiB;
 constexpr size_t prefetch_distance = 2 * KiB;
 
 // Among survivors runs are short, so many are found at once and their cache misses overlap.
@@ -70,7 +70,7 @@ size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes
     span.free_cells -= reserved;
     store_release(span.watermark, index + passed);
     char *cursor = space_.base() + span.cell(index);
-    runs_[lane] = {cursor, cursor};
+    inlined_.cursors[lane] = inlined_.limits[lane] = cursor;
 
     // The next cells arrive in the cache while these are being filled.
     const size_t bytes = passed * cell_bytes;
@@ -85,7 +85,7 @@ void Runs::prepare(const Span &span, const Type *owner, Offset first, size_t cel
     const size_t bytes = cells * span.cell_bytes;
     if (space_.allocates_marked() && marks.state(span.first_block()) != BlockState::newborn) {
         for (Offset cell = first; cell < first + bytes; cell += span.cell_bytes) {
-            marks.mark(cell);
+            marks.mark_newborn(cell);
         }
     }
     char *memory = space_.base() + first - (owner != nullptr ? 0 : header_bytes);
@@ -99,8 +99,7 @@ void Runs::prepare(const Span &span, const Type *owner, Offset first, size_t cel
 
 void Runs::seal() {
     for (size_t i = 0; i < open_count_; ++i) {
-        tactus_run &run = runs_[open_lanes_[i]];
-        run.limit = run.cursor;
+        inlined_.limits[open_lanes_[i]] = inlined_.cursors[open_lanes_[i]];
     }
 }
 
@@ -108,7 +107,7 @@ void Runs::retire(Lane lane) {
     LaneState &state = lanes_[lane];
     if (state.span != nullptr) {
         Span &span = *state.span;
-        const Offset next = space_.offset_of(runs_[lane].cursor);
+        const Offset next = space_.offset_of(inlined_.cursors[lane]);
         const size_t free_before = span.free_bytes();
         const auto give_back = [&](Offset cell) {
             ++span.free_cells;
@@ -128,7 +127,7 @@ void Runs::retire(Lane lane) {
     state.span = nullptr;
     state.end = nullptr;
     state.ready = 0;
-    runs_[lane] = {};
+    inlined_.cursors[lane] = inlined_.limits[lane] = nullptr;
 }
 
 void Runs::retire_all() {

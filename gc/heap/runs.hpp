@@ -9,25 +9,25 @@ namespace tactus::gc {
 
 class Runs {
 public:
-    Runs(Space &space, tactus_run *runs) : space_(space), runs_(runs) {}
+    Runs(Space &space, tactus_mutator &inlined) : space_(space), inlined_(inlined) {}
 
-    // The lane's next cell, or null if it needs refilling.
+    [[nodiscard]] bool has_cell(Lane lane) const {
+        return lanes_[lane].ready != 0 || inlined_.cursors[lane] != lanes_[lane].end;
+    }
+
+    // Takes the cell that the lane has.
     char *bump(Lane lane, size_t cell_bytes) {
-        tactus_run &run = runs_[lane];
         LaneState &state = lanes_[lane];
-        char *cell = run.cursor;
+        char *cell = inlined_.cursors[lane];
         if (cell == state.end) {
-            if (state.ready == 0) {
-                return nullptr;
-            }
             // Adding the lowest bit carries through its neighbours, to the end of their run.
             const uint64_t carried = state.ready + (state.ready & -state.ready);
             cell = state.window + static_cast<size_t>(std::countr_zero(state.ready)) * cell_bytes;
             state.end = state.window + static_cast<size_t>(std::countr_zero(carried)) * cell_bytes;
             state.ready &= carried;
         }
-        run.cursor = cell + cell_bytes;
-        run.limit = state.end;
+        inlined_.cursors[lane] = cell + cell_bytes;
+        inlined_.limits[lane] = state.end;
         return cell;
     }
 
@@ -60,7 +60,7 @@ private:
     void prepare(const Span &span, const Type *owner, Offset first, size_t cells) const;
 
     Space &space_;
-    tactus_run *runs_;
+    tactus_mutator &inlined_;
     std::array<LaneState, lane_count> lanes_{};
     std::array<uint16_t, lane_count> open_lanes_{};
     size_t open_count_ = 0;

@@ -32,9 +32,10 @@ size_t blocks_for(size_t cell_bytes, const Type *owner) {
 } // namespace
 
 Space::Space(size_t capacity, size_t limit, const Types &types, Clock &clock)
-    : types_(types), clock_(clock), marks_(capacity), block_types_(capacity / block_bytes),
-      first_block_(capacity / block_bytes), spans_(capacity / block_bytes),
-      blocks_(capacity, marks_), limit_(limit) {}
+    : types_(types), clock_(clock), mark_bytes_(capacity / granule_bytes, huge_page_bytes),
+      block_marks_(capacity / block_bytes), marks_(mark_bytes_.data(), block_marks_.data()),
+      block_types_(capacity / block_bytes), first_block_(capacity / block_bytes),
+      spans_(capacity / block_bytes), blocks_(capacity, marks_), limit_(limit) {}
 
 size_t Space::occupied_bytes() const {
     const size_t in_use = blocks_.in_use_bytes();
@@ -71,12 +72,11 @@ Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
     } else {
         const size_t blocks = blocks_for(cell_bytes, owner);
         bool zeroed = false;
-        span = make_span(blocks, owner, zeroed);
+        span = make_span(blocks, cell_bytes, owner, zeroed);
         if (span == nullptr) {
             return nullptr;
         }
         span->first_cell += padding_for(owner);
-        span->cell_bytes = cell_bytes;
         span->cells = span->free_cells = static_cast<uint32_t>(cells_in(blocks, cell_bytes, owner));
         span->lane = static_cast<uint16_t>(lane);
         span->has_destructors = owner != nullptr && owner->destroy != nullptr;
@@ -97,9 +97,8 @@ Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
     const size_t blocks = divide_up(type.bytes_for(length), block_bytes);
     const std::lock_guard guard(lock_);
     sweep_lazily(std::min(blocks * blocks_swept_per_block_taken, most_blocks_swept_lazily));
-    Span *span = make_span(blocks, &type, zeroed);
+    Span *span = make_span(blocks, blocks * block_bytes, &type, zeroed);
     if (span != nullptr) {
-        span->cell_bytes = blocks * block_bytes;
         span->length = length;
         span->cells = span->watermark = 1;
         span->has_destructors = type.destroy != nullptr;
@@ -109,7 +108,7 @@ Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
     return span;
 }
 
-Span *Space::make_span(size_t blocks, Type *owner, bool &zeroed) {
+Span *Space::make_span(size_t blocks, size_t cell_bytes, Type *owner, bool &zeroed) {
     const Blocks::Taken taken = blocks_.take(blocks, limit());
     if (taken.first == 0) {
         return nullptr;
@@ -119,15 +118,17 @@ Span *Space::make_span(size_t blocks, Type *owner, bool &zeroed) {
     const size_t with_starts = owner != nullptr ? 1 : blocks;
     for (Block block = taken.first; block < taken.first + with_starts; ++block) {
         block_types_[block] = owner;
-        marks_.set_state(block, allocates_marked() ? BlockState::newborn : BlockState::untouched);
+        marks_.format(block, cell_bytes,
+                      allocates_marked() ? BlockState::newborn : BlockState::untouched);
         if (block != taken.first) {
-            os::touch_pages(&marks_.byte(start_of(block)), 1);
+            os::touch_pages(marks_.bytes_of(block), 1);
         }
     }
     std::fill_n(&first_block_[taken.first], blocks, taken.first);
     Span &span = spans_[taken.first];
     span = {};
     span.first_cell = start_of(taken.first);
+    span.cell_bytes = cell_bytes;
     span.blocks = static_cast<uint32_t>(blocks);
     span.sweep = sweeps_;
     return &span;
@@ -164,11 +165,13 @@ void Space::forget_lane(Lane lane) {
     lanes_[lane] = {};
 }
 
-void Space::begin_marking() {
+void Space::begin_marking(CycleKind kind) {
     assert(phase_ == SpacePhase::idle);
-    marks_.begin_cycle();
+    if (kind == CycleKind::full) {
+        marks_.begin_full_cycle();
+    }
+    kind_ = kind;
     phase_ = SpacePhase::marking;
-    allocated_at_mark_start_ = allocated_bytes_;
 }
 
 void Space::begin_sweep() {
@@ -178,17 +181,18 @@ void Space::begin_sweep() {
         lanes_[lane].demand_bytes = demand;
     }
     phase_ = SpacePhase::sweeping;
-    born_marked_bytes_ = allocated_bytes_ - allocated_at_mark_start_;
-    survivor_bytes_ = 0;
+    old_bytes_ = 0;
     ++sweeps_;
     store_relaxed(sweep_cursor_, 1);
     sweep_end_ = blocks_.frontier();
 }
 
 void Space::end_sweep() {
-    assert(is_swept() && survivor_bytes_ >= born_marked_bytes_);
+    assert(is_swept());
     phase_ = SpacePhase::idle;
-    store_relaxed(live_bytes_, survivor_bytes_ - born_marked_bytes_);
+    if (kind_ == CycleKind::full) {
+        store_relaxed(live_bytes_, old_bytes_);
+    }
 }
 
 void Space::sweep_lazily(size_t blocks) {
@@ -214,44 +218,49 @@ size_t Space::sweep_next() {
         return 1;
     }
     store_relaxed(sweep_cursor_, span->first_block() + span->blocks);
-    const size_t work = 8 + span->blocks;
-    if (span->sweep != sweeps_) {
-        sweep(*span);
-    }
-    return work;
+    return span->sweep != sweeps_ ? sweep(*span) : 1;
 }
 
-void Space::sweep(Span &span) {
+size_t Space::sweep(Span &span) {
     span.sweep = sweeps_;
     const uint32_t objects = span.cells - span.free_cells;
-    const uint32_t survivors = count_survivors(span);
-    assert(survivors <= objects);
-    add_exclusively(used_bytes_, -((objects - survivors) * span.cell_bytes));
-    survivor_bytes_ += survivors * span.cell_bytes;
-    if (survivors == 0) {
+    if (kind_ == CycleKind::young && objects != 0 && objects == span.old_cells) {
+        old_bytes_ += objects * span.cell_bytes;
+        list_partial(span);
+        return 2;
+    }
+
+    const Survivors survivors = count_survivors(span);
+    const uint32_t kept = survivors.old + survivors.young;
+    assert(kept <= objects);
+    add_exclusively(used_bytes_, -((objects - kept) * span.cell_bytes));
+    old_bytes_ += survivors.old * span.cell_bytes;
+    span.old_cells = survivors.old;
+    span.free_cells = span.cells - kept;
+    if (kept == 0) {
         free_span(span);
-        return;
+    } else {
+        if (os::poisons()) {
+            poison_free_cells(span);
+        }
+        list_partial(span);
     }
-    span.free_cells = span.cells - survivors;
-    if (os::poisons()) {
-        poison_free_cells(span);
-    }
-    list_partial(span);
+    return 8 + span.blocks;
 }
 
 // Also leaves the marks and the watermark saying which cells hold objects.
-uint32_t Space::count_survivors(Span &span) {
+Survivors Space::count_survivors(Span &span) {
     const Block first = span.first_block();
     const bool newborn = marks_.state(first) == BlockState::newborn;
-    uint32_t survivors = 0;
+    Survivors survivors;
     for (Block block = first; block <= block_of(span.cell(span.cells - 1)); ++block) {
         if (!newborn && (span.has_survivors || marks_.state(block) == BlockState::touched)) {
-            survivors += marks_.keep_marked(block);
+            marks_.keep_marked(block, survivors);
         }
         marks_.set_state(block, BlockState::untouched);
     }
     if (newborn) {
-        return span.watermark;
+        return {.young = span.watermark};
     }
     span.has_survivors = true;
     span.watermark = 0;

@@ -20,6 +20,7 @@ struct Span {
     uint32_t cells;
     uint32_t watermark;  // written by the mutator that has taken the span
     uint32_t free_cells; // likewise; all are at or above the watermark
+    uint32_t old_cells;  // as the last sweep counted them
     uint32_t sweep;      // the sweep that last saw it, or during or after which it was made
     Block next_partial;
     uint16_t lane; // 0 for a large object
@@ -93,7 +94,7 @@ public:
     }
 
     // These are for pauses. No mutator may hold a span when marking or sweeping begins.
-    void begin_marking();
+    void begin_marking(CycleKind kind);
     void end_marking() { phase_ = SpacePhase::marked; }
     void begin_sweep();
     size_t sweep_next(); // returns the work done
@@ -102,11 +103,13 @@ public:
     LazySweeps take_lazy_sweeps();
 
     // These are for any thread.
+    [[nodiscard]] CycleKind cycle_kind() const { return kind_; }
     [[nodiscard]] bool is_swept() const { return load_relaxed(sweep_cursor_) >= sweep_end_; }
     [[nodiscard]] size_t limit() const { return load_relaxed(limit_); }
     void set_limit(size_t limit) { store_relaxed(limit_, limit); }
     [[nodiscard]] size_t used_bytes() const { return load_relaxed(used_bytes_); }
     [[nodiscard]] size_t live_bytes() const { return load_relaxed(live_bytes_); }
+    [[nodiscard]] size_t old_bytes() const { return old_bytes_; } // after a sweep
     [[nodiscard]] uint64_t allocated_bytes() const { return load_relaxed(allocated_bytes_); }
 
     // What the pacer counts as taken: all blocks in use, less the free cells likely to be wanted.
@@ -126,23 +129,26 @@ private:
         return header;
     }
 
-    Span *make_span(size_t blocks, Type *owner, bool &zeroed);
+    Span *make_span(size_t blocks, size_t cell_bytes, Type *owner, bool &zeroed);
     void free_span(Span &span);
     void count_taken(size_t bytes);
     void list_partial(Span &span);
     void set_free_bytes(LaneSpans &lane, size_t bytes);
     void sweep_lazily(size_t blocks);
-    void sweep(Span &span);
-    uint32_t count_survivors(Span &span);
+    size_t sweep(Span &span);
+    Survivors count_survivors(Span &span);
     void poison_free_cells(const Span &span) const;
 
     const Types &types_;
     Clock &clock_;
+    os::Table<uint8_t> mark_bytes_;
+    os::Table<Marks::BlockMarks> block_marks_;
     Marks marks_;
     os::Table<Type *> block_types_;
     os::Table<Block> first_block_;
     os::Table<Span> spans_; // by first block
     SpacePhase phase_ = SpacePhase::idle;
+    CycleKind kind_ = CycleKind::full;
     Blocks blocks_;
 
     // Apart from what markers read, so that allocating does not keep evicting it.
@@ -151,43 +157,12 @@ private:
     size_t used_bytes_ = 0; // counts all of a span that a mutator has taken
     size_t wanted_free_bytes_ = 0;
     uint64_t allocated_bytes_ = 0;
-    uint64_t allocated_at_mark_start_ = 0;
-    size_t born_marked_bytes_ = 0, survivor_bytes_ = 0, live_bytes_ = 0;
+    size_t old_bytes_ = 0;
+    size_t live_bytes_ = 0; // the old bytes after the last full cycle
     uint32_t sweeps_ = 0;
     Block sweep_cursor_ = 0, sweep_end_ = 0;
     LazySweeps lazy_sweeps_;
     std::array<LaneSpans, lane_count> lanes_{};
-};
-
-// Visits the objects of chosen spans, and can stop and resume between any two.
-class ObjectCursor {
-public:
-    // Returns whether it reached the end. `spend(work)` returns whether to go on.
-    template <typename Wanted, typename Visit, typename Spend>
-    bool advance(const Space &space, Wanted wanted, Visit visit, Spend spend) {
-        while (block_ < space.blocks().frontier()) {
-            const Span *span = space.span_of(start_of(block_));
-            if (span != nullptr && wanted(*span)) {
-                while (cell_ < span->cells) {
-                    const size_t index = cell_++;
-                    if (!spend(space.holds_object(*span, index) ? visit(span->cell(index)) : 1)) {
-                        return false;
-                    }
-                }
-            }
-            block_ = span != nullptr ? span->first_block() + span->blocks : block_ + 1;
-            cell_ = 0;
-            if (!spend(size_t{1})) {
-                return false;
-            }
-        }
-        *this = {};
-        return true;
-    }
-
-private:
-    Block block_ = 1;
-    size_t cell_ = 0;
 };
 
 } // namespace tactus::gc

@@ -29,8 +29,9 @@ std::vector<Slot> slots_of(const tactus_layout &layout, size_t bytes) {
 } // namespace
 
 Type::Type(const tactus_type_spec &spec)
-    : tactus_type{}, uninitialized(spec.uninitialized), loader(spec.loader), trace(spec.trace),
-      destroy(spec.destroy), data(spec.data), slots(slots_of(spec.layout, spec.size)),
+    : tactus_type{}, uninitialized(spec.uninitialized), traces_only_slots(spec.traces_only_slots),
+      loader(spec.loader), trace(spec.trace), destroy(spec.destroy), data(spec.data),
+      slots(slots_of(spec.layout, spec.size)),
       element_slots(slots_of(spec.element_layout, spec.element_size)),
       name(spec.name != nullptr ? spec.name : "(unnamed)") {
     const bool has_slots = !slots.empty() || !element_slots.empty();
@@ -55,6 +56,7 @@ Type::Type(const tactus_type_spec &spec)
         shape = Shape::callback;
     } else if (element_slots.empty() && std::all_of(slots.begin(), slots.end(), fits_mask)) {
         shape = Shape::simple;
+        is_leaf = !has_slots;
         for (const Slot &slot : slots) {
             const uint64_t bit = uint64_t{1} << (slot.offset / word_bytes);
             slot_words |= bit;

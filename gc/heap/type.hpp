@@ -45,7 +45,9 @@ struct Type : tactus_type {
     [[nodiscard]] bool can_be_hot() const { return element_size == 0 && size <= largest_hot_cell; }
 
     Shape shape = Shape::layout;
+    bool is_leaf = false; // marking an instance need not read it
     bool uninitialized;
+    bool traces_only_slots;
     uint64_t slot_words = 0;   // bit n: word n is a slot
     uint64_t tagged_words = 0; // those of them that are tagged
     tactus_loader *loader;

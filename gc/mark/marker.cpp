@@ -12,6 +12,9 @@ namespace {
 // An object this close to the previous one is in the cache or on its way there.
 constexpr uint64_t near_words = 1024 / word_bytes;
 
+// The part of an object that is prefetched, which usually has its slots.
+constexpr size_t leading_bytes = 32;
+
 // A first touch of the ephemeron table is a page fault, so look at the clock sooner.
 constexpr size_t solo_work_per_object = 4;
 
@@ -112,8 +115,8 @@ template <bool solo>
 size_t Marker::trace(size_t work) {
     const Space &space = tracing_.space;
     // In locals, because a store to a mark byte could alias any member.
-    const MarkView view{reinterpret_cast<uintptr_t>(space.base()), space.capacity(),
-                        &space.marks().byte(0), space.marks().epoch(), tracing_.tagging};
+    const MarkView view{reinterpret_cast<uintptr_t>(space.base()), space.capacity(), space.marks(),
+                        tracing_.tagging};
     Item *const bottom = stack_.data();
     Item *top = bottom + depth_;
     size_t queued = queued_, queue_head = queue_head_;
@@ -139,8 +142,12 @@ size_t Marker::trace(size_t work) {
                 continue;
             }
             if (!is_near) {
-                __builtin_prefetch(&view.mark(item.first_offset()), 1);
-                view.prefetch(item.first_offset());
+                __builtin_prefetch(&view.marks.byte(item.first_offset()), 1);
+                const Type *type = space.block_type(block_of(item.first_offset()));
+                if (type == nullptr || !type->is_leaf) {
+                    view.prefetch(item.first_offset() - (type == nullptr ? header_bytes : 0));
+                    view.prefetch(item.first_offset() + leading_bytes - 1);
+                }
                 if (queued < queue_items) {
                     queue_[(queue_head + queued++) % queue_items] = item;
                     ++work; // or the least budget would queue it, stop, and never trace it
@@ -158,22 +165,23 @@ size_t Marker::trace(size_t work) {
         previous = item.bits();
         const Offset object = item.first_offset();
         const Block block = block_of(object);
-        if (view.is_marked(object) ||
+        uint8_t &mark = view.marks.byte(object);
+        if (view.marks.has_epoch(mark) ||
             (distrusts_slots && space.find_object(space.base() + object) != object)) {
             continue;
         }
-        if (const BlockState state = space.marks().state(block); state != BlockState::touched) {
+        if (const BlockState state = view.marks.state(block); state != BlockState::touched) {
             if (state == BlockState::newborn) {
                 continue;
             }
-            space.marks().set_state(block, BlockState::touched);
+            view.marks.set_state(block, BlockState::touched);
         }
         if constexpr (solo) {
             tracing_.waiting.wake(object);
         }
         const Type &type = space.type_of(object);
         if (type.shape != Shape::callback || audience_ == Audience::increments) {
-            view.set_mark(object);
+            store_relaxed(mark, view.marks.epoch());
         }
         if (type.loader != nullptr && !space.is_marked(type.loader)) [[unlikely]] {
             call_out([&] { visit(type.loader); });
@@ -201,7 +209,24 @@ size_t Marker::trace(size_t work) {
     return std::max<size_t>(done, 1);
 }
 
-// Returns the work beyond the one unit that every item counts for.
+size_t Marker::push_slots(Offset object, const Type &type, size_t first, size_t end) {
+    make_room(end - first);
+    const Space &space = tracing_.space;
+    const auto base = reinterpret_cast<uintptr_t>(space.base());
+    const size_t capacity = space.capacity();
+    const tactus_tagging tagging = tracing_.tagging;
+    Item *top = stack_.data() + depth_;
+    visit_slots(space.base() + object, type, first, end, tagging,
+                [&](const void *reference, size_t) {
+                    const Offset target = reinterpret_cast<uintptr_t>(reference) - base;
+                    if (target < capacity) {
+                        *top++ = Item::object(target);
+                    }
+                });
+    depth_ = static_cast<size_t>(top - stack_.data());
+    return (end - first) / 4;
+}
+
 size_t Marker::trace_slice(Item item, const Type &type) {
     const Space &space = tracing_.space;
     char *object = space.base() + item.offset();
@@ -218,24 +243,16 @@ size_t Marker::trace_slice(Item item, const Type &type) {
         const size_t count = slot_count(type, length);
         const size_t first = slice * slice_slots;
         const size_t end = std::min(count, first + slice_slots);
-        make_room(end - first + 1);
-        Item *top = stack_.data() + depth_;
         if (end < count) {
-            *top++ = item.with_slice(slice + 1); // beneath the children, so the stack stays short
+            push(item.with_slice(slice + 1)); // beneath the children, so the stack stays short
         }
-        const auto base = reinterpret_cast<uintptr_t>(space.base());
-        const size_t capacity = space.capacity();
-        const tactus_tagging tagging = tracing_.tagging;
-        visit_slots(object, type, first, end, tagging, [&](const void *reference, size_t) {
-            const Offset target = reinterpret_cast<uintptr_t>(reference) - base;
-            if (target < capacity) {
-                *top++ = Item::object(target);
-            }
-        });
-        depth_ = static_cast<size_t>(top - stack_.data());
-        return (end - first) / 4;
+        return push_slots(item.offset(), type, first, end);
     }
     case Shape::callback: {
+        if (!type.traces_only_slots) {
+            tracing_.cards.stamp(object); // it may gain a reference unseen, so come back next time
+        }
+        hold();
         const size_t depth_before = depth_;
         size_t visited = 0;
         const auto count_and_visit = [&](const void *reference) {

@@ -1,6 +1,7 @@
 // Tracing. Each thread that marks has a Marker; they meet only in the work pool.
 #pragma once
 
+#include "gc/mark/cards.hpp"
 #include "gc/mark/work_pool.hpp"
 #include "gc/refs/objects.hpp"
 
@@ -11,6 +12,7 @@ struct Tracing {
     const Space &space;
     WorkPool &pool;
     tactus_tagging tagging;
+    Cards cards;
     WaitingEphemerons waiting;
     uint32_t soft_age_limit = 0; // younger soft references are strong
 
@@ -35,6 +37,11 @@ public:
     // when neither it nor the pool has any.
     size_t run(size_t work);
 
+    // These take up the references of an object that is marked already, and return the work that it
+    // took: one slice, with the next to follow, or the slots numbered [first, end).
+    size_t trace_slice(Item item, const Type &type);
+    size_t push_slots(Offset object, const Type &type, size_t first, size_t end);
+
     // Takes over the grey objects of one block.
     void take_grey();
 
@@ -50,7 +57,6 @@ private:
 
     template <bool solo>
     size_t trace(size_t work);
-    size_t trace_slice(Item item, const Type &type);
     void defer(Item item);
     void push(Item item);
     void make_room(size_t items);

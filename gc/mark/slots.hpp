@@ -4,28 +4,20 @@
 #include "gc/heap/space.hpp"
 
 #include <algorithm>
-
-// What a trace callback reports to.
-struct tactus_visitor {
-    void (*visit)(tactus_visitor *self, const void *reference);
-    const tactus_tagging *tagging;
-};
+#include <array>
+#include <utility>
 
 namespace tactus::gc {
 
 // Few enough to take some microseconds, and enough to keep the prefetch queue full.
 constexpr size_t slice_slots = 256;
 
-inline const void *untag(const tactus_tagging &tagging, uintptr_t word) {
-    const bool is_reference = (word & tagging.test_mask) == tagging.test_value;
-    return reinterpret_cast<const void *>(is_reference ? word & tagging.address_mask : 0);
-}
-
 inline const void *read_slot(const void *slot, tactus_slot_kind kind,
                              const tactus_tagging &tagging) {
     const uintptr_t word =
         __atomic_load_n(static_cast<const tactus_tagged_slot *>(slot), __ATOMIC_ACQUIRE);
-    return kind == TACTUS_SLOT_TAGGED ? untag(tagging, word) : reinterpret_cast<const void *>(word);
+    return kind == TACTUS_SLOT_TAGGED ? tactus_untag(&tagging, word)
+                                      : reinterpret_cast<const void *>(word);
 }
 
 inline size_t slot_count(const Type &type, size_t length) {
@@ -59,18 +51,32 @@ void visit_slots(const char *object, const Type &type, size_t first, size_t end,
     }
 }
 
+// What a trace callback reports to. References collect here and are passed on in batches.
+struct Visitor : tactus_visitor {
+    std::array<const void *, 64> references;
+    void (*pass_on)(Visitor &self);
+};
+
 // Runs a slice of a trace callback with visit(reference), and returns whether another follows.
 template <typename Visit>
 bool visit_by_callback(const char *object, const Type &type, size_t slice,
                        const tactus_tagging &tagging, Visit visit) {
-    struct Adapter : tactus_visitor {
-        Visit &function;
+    struct Adapter : Visitor {
+        Visit *function;
+
+        void drain() {
+            std::for_each(references.data(), std::exchange(next, references.data()), *function);
+        }
     };
-    const auto forward = [](tactus_visitor *self, const void *reference) {
-        static_cast<Adapter *>(self)->function(reference);
-    };
-    Adapter adapter{{forward, &tagging}, visit};
-    return type.trace(object, slice, &adapter);
+    Adapter adapter;
+    adapter.next = adapter.references.data();
+    adapter.end = adapter.next + adapter.references.size();
+    adapter.tagging = &tagging;
+    adapter.pass_on = [](Visitor &self) { static_cast<Adapter &>(self).drain(); };
+    adapter.function = &visit;
+    const bool has_more = type.trace(object, slice, &adapter);
+    adapter.drain();
+    return has_more;
 }
 
 } // namespace tactus::gc

@@ -10,15 +10,9 @@ namespace tactus::gc {
 struct MarkView {
     uintptr_t base;
     size_t capacity;
-    uint8_t *marks;
-    uint8_t epoch;
+    Marks marks;
     tactus_tagging tagging;
 
-    [[nodiscard]] uint8_t &mark(Offset object) const { return marks[object / granule_bytes]; }
-    [[nodiscard]] bool is_marked(Offset object) const {
-        return load_relaxed(mark(object)) == epoch;
-    }
-    void set_mark(Offset object) const { store_relaxed(mark(object), epoch); }
     void prefetch(Offset offset) const {
         __builtin_prefetch(reinterpret_cast<const void *>(base + offset));
     }
@@ -97,10 +91,14 @@ template <typename Slots>
     const Item *const ceiling = top + (stream_items - 64);
     const Offset block = start_of(block_of(object));
     const Offset ahead = object - block < block_bytes / 2 ? lookahead : -lookahead;
+    uint8_t *const marks = view.marks.bytes_of(block_of(object));
+    const unsigned shift =
+        view.marks.stride_log2(block_of(object)) + unsigned{std::countr_zero(granule_bytes)};
+    const auto mark_of = [&](Offset cell) -> uint8_t & { return marks[(cell - block) >> shift]; };
     for (size_t work = 0;; ++work) {
         view.prefetch(object + ahead);
         Offset next = slots.push_all_but_last(view, object, top);
-        if (next - block >= block_bytes || top > ceiling || view.is_marked(next)) {
+        if (next - block >= block_bytes || top > ceiling || view.marks.has_epoch(mark_of(next))) {
             view.push(next, top);
             do {
                 if (top == bottom || top > ceiling ||
@@ -108,9 +106,9 @@ template <typename Slots>
                     return {top, work, object};
                 }
                 next = (--top)->first_offset();
-            } while (view.is_marked(next));
+            } while (view.marks.has_epoch(mark_of(next)));
         }
-        view.set_mark(next);
+        store_relaxed(mark_of(next), view.marks.epoch());
         object = next;
     }
 }

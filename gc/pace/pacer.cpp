@@ -169,8 +169,8 @@ size_t Pacer::goal() const {
     return bytes(std::min(std::max(plain, roomy), ceiling()));
 }
 
-size_t Pacer::bytes_until_cycle() const {
-    const double occupied = real(load_.occupied);
+size_t Pacer::bytes_until_cycle(size_t if_freed) const {
+    const double occupied = real(load_.occupied) - real(if_freed);
     if (sizes_.trigger != 0) {
         return bytes(std::max(real(sizes_.trigger), retained_ + real(sizes_.headroom)) - occupied);
     }
@@ -200,12 +200,16 @@ double Pacer::needed_share(double growth, double margin, double room) const {
     double remaining_ns = 0;
     double help = offered_share_;
     if (stage_ == Stage::marking) {
-        const double expected = (live_ + growth * (expected_live() - live_)) * work_per_byte_;
+        const double all_young = young_bytes_ * work_per_byte_;
+        const double expected = is_young_
+                                    ? young_work_ + growth * all_young / 8
+                                    : (live_ + growth * (expected_live() - live_)) * work_per_byte_;
         const double left = expected - work_done();
         remaining_ns = (std::max(left, -left / 2) + expected / 32) / increment_speed();
         help += load_.has_background ? background_speed() / increment_speed() : 0;
         // Should all of the heap prove live, the most share must still be enough.
-        const double at_worst = real(at_start_.occupied) * work_per_byte_ - work_done();
+        const double at_worst =
+            (is_young_ ? all_young : real(at_start_.occupied) * work_per_byte_) - work_done();
         const double at_worst_ns =
             std::max(at_worst - std::max(left, 0.0), 0.0) / increment_speed();
         room -= std::min(room / 2, at_worst_ns * (1 - most_share) * recent_rate_);
@@ -249,8 +253,15 @@ double Pacer::share(bool only_increments_can_work) const {
 
 void Pacer::begin_cycle() {
     stage_ = Stage::marking;
+    is_young_ = false;
     at_start_ = load_;
     marking_pauses_ns_ = finishing_pauses_ns_ = 0;
+}
+
+void Pacer::begin_young_cycle(size_t young_bytes) {
+    begin_cycle();
+    is_young_ = true;
+    young_bytes_ = real(young_bytes);
 }
 
 void Pacer::note_pause(uint64_t ns, bool donated) {
@@ -266,7 +277,10 @@ void Pacer::note_large_allocation(size_t size) {
 void Pacer::note_offer(uint64_t ns) { offered_since_sample_ns_ += ns; }
 
 void Pacer::enter(Stage stage) {
-    if (stage_ == Stage::marking && stage != Stage::marking) {
+    const bool ends_marking = stage_ == Stage::marking && stage != Stage::marking;
+    if (ends_marking && is_young_) {
+        young_work_ = work_done(); // it is too short to teach the speeds
+    } else if (ends_marking) {
         constexpr double slowest = 1e-5; // a speed of 0 could never be divided by, or recover
         increment_speed_ = std::max(increment_speed(), slowest);
         if (load_.has_background) {

@@ -51,7 +51,7 @@ public:
     void observe(const Load &load);
 
     // Bytes that may be allocated before a cycle should start: 0 means now.
-    [[nodiscard]] size_t bytes_until_cycle() const;
+    [[nodiscard]] size_t bytes_until_cycle(size_t if_freed = 0) const;
     [[nodiscard]] bool can_wait() const; // a cycle that is due would still fit under the ceiling
 
     // The share of the time that increments should take now. It is above allowed_share() only if
@@ -65,11 +65,12 @@ public:
     [[nodiscard]] size_t bytes_to_keep() const;   // pages beyond these go back to the OS
 
     void begin_cycle();
+    void begin_young_cycle(size_t young_bytes);
     void note_pause(uint64_t ns, bool donated); // under the stage in which it began
     void note_offer(uint64_t ns);               // time that the host was willing to give
     void note_large_allocation(size_t size);
     void enter(Stage stage);
-    void end_cycle(size_t live_bytes);
+    void end_cycle(size_t live_bytes); // a young cycle just enters the idle stage
 
 private:
     [[nodiscard]] double cruising_share() const;
@@ -109,6 +110,8 @@ private:
     uint64_t marking_pauses_ns_ = 0, finishing_pauses_ns_ = 0;
     uint64_t allocated_at_previous_start_ = 0;
     double marking_work_ = 0;
+    bool is_young_ = false;
+    double young_bytes_ = 0, young_work_ = 0; // the work is the last young cycle's
 };
 
 } // namespace tactus::gc

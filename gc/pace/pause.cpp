@@ -77,6 +77,7 @@ uint64_t Scheduler::increment(Mutator &leader, const Plan &plan, uint64_t reques
     ++increments_;
     synchronous_gcs_ += plan.is_synchronous() ? 1 : 0;
     cycles_ += is_idle() ? 1 : 0;
+    young_cycles_ += is_idle() && cycle_.kind() == CycleKind::young ? 1 : 0;
     events_.increment_end(leader, end, plan, budget.work());
     if (is_idle()) {
         events_.cycle_end(leader, end, external_bytes_.load());
@@ -124,34 +125,63 @@ void Scheduler::report_notices(Mutator &leader, uint64_t requested, uint64_t now
     }
 }
 
+CycleKind Scheduler::choose_kind(const Plan &plan) {
+    if (!parts_.tracing.cards.are_kept() || plan.is_synchronous()) {
+        return CycleKind::full;
+    }
+    if (settings_.config().young_cycles == TACTUS_YOUNG_CYCLES_RANDOM) {
+        return random_() % 4 == 0 ? CycleKind::full : CycleKind::young;
+    }
+    const uint64_t allocated = allocated_bytes();
+    const size_t room = pacer_.bytes_until_cycle(generations_.young_bytes(allocated));
+    return plan.may_be_young ? generations_.choose(allocated, room) : CycleKind::full;
+}
+
 void Scheduler::begin_cycle(Mutator &leader, const Plan &plan, uint64_t now) {
     // Soft references last fewer cycles as the heap fills.
     const Space &space = parts_.space;
     const double free = 1 - std::min(1.0, static_cast<double>(space.live_bytes()) /
                                               static_cast<double>(space.limit()));
     const auto age_limit = static_cast<uint32_t>(settings_.config().soft_reference_age * free);
-    cycle_.start(plan.clears_soft_references ? 0 : age_limit);
-    pacer_.begin_cycle();
-    external_added_at_start_ = external_added_.load();
-    for (Mutator &mutator : parts_.world.mutators()) {
-        mutator.allocator.retire_all(); // or the event would count their free cells as allocated
+    const tactus_young_cycles policy = settings_.config().young_cycles;
+    const bool keeps_cards = policy == TACTUS_YOUNG_CYCLES_RANDOM ||
+                             (policy == TACTUS_YOUNG_CYCLES_AUTO && generations_.wants_cards());
+    const CycleKind kind = choose_kind(plan);
+    if (kind == CycleKind::young) {
+        pacer_.begin_young_cycle(generations_.young_bytes(allocated_bytes()));
+    } else {
+        pacer_.begin_cycle();
     }
+    cycle_.start(kind, keeps_cards, plan.clears_soft_references ? 0 : age_limit);
+    generations_.begin_cycle(kind, allocated_bytes(), increment_work_ + parts_.background.work());
+    external_added_at_start_ = external_added_.load();
     events_.cycle_start(leader, now, plan);
+}
+
+void Scheduler::end_cycle() {
+    generations_.end_cycle(parts_.space.old_bytes(), increment_work_ + parts_.background.work());
+    if (cycle_.kind() == CycleKind::young) {
+        pacer_.enter(Stage::idle);
+        cycle_.release(SIZE_MAX); // it cannot tell how much of the heap is still needed
+        return;
+    }
+    const size_t external = external_bytes_.load();
+    const size_t new_external = external_added_.load() - external_added_at_start_;
+    pacer_.end_cycle(parts_.space.live_bytes() + external - std::min(external, new_external));
+    cycle_.release(pacer_.bytes_to_keep());
 }
 
 void Scheduler::work(Mutator &leader, const Plan &plan, Budget &budget, uint64_t requested) {
     const bool was_releasing = cycle_.step() == Step::release;
     cycle_.advance(leader, budget);
+    increment_work_ += budget.work();
 
     const uint64_t now = parts_.clock.now();
     pacer_.note_pause(now - requested, plan.cause == TACTUS_CAUSE_DONATED);
     observe(now);
     pacer_.enter(stage_of(cycle_.step()));
     if (cycle_.step() == Step::swept) {
-        const size_t external = external_bytes_.load();
-        const size_t new_external = external_added_.load() - external_added_at_start_;
-        pacer_.end_cycle(parts_.space.live_bytes() + external - std::min(external, new_external));
-        cycle_.release(pacer_.bytes_to_keep());
+        end_cycle();
         cycle_.advance(leader, budget);
     } else if (was_releasing && pacer_.bytes_until_cycle() == 0 && !pacer_.can_wait()) {
         cycle_.cut_release_short(); // the next cycle is due, and will go on with it

@@ -2,11 +2,9 @@
 
 namespace tactus::gc {
 
-namespace {
-
-constexpr UDATA global_cycle = 1;
-
-} // namespace
+UDATA PauseReporter::cycle_type() const {
+    return cycle_.kind() == CycleKind::young ? TACTUS_CYCLE_SCAVENGE : TACTUS_CYCLE_GLOBAL;
+}
 
 size_t PauseReporter::free_bytes() const {
     const size_t limit = parts_.space.limit();
@@ -45,7 +43,7 @@ void PauseReporter::cycle_start(Mutator &leader, uint64_t now, const Plan &plan)
     parts_.reporter.raise<MM_MetronomeTriggerStartEvent>(&leader, now);
     parts_.reporter.raise<MM_GCCycleStartEvent>(&leader, now, [&](auto &event) {
         event.commonData = &data;
-        event.cycleType = global_cycle;
+        event.cycleType = cycle_type();
         event.reason = plan.reason;
         event.allocatedBytes = parts_.space.allocated_bytes();
     });
@@ -87,13 +85,13 @@ void PauseReporter::cycle_end(Mutator &leader, uint64_t now, size_t external_byt
     MM_CommonGCData data = common_data();
     parts_.reporter.raise<MM_GCPostCycleEndEvent>(&leader, now, [&](auto &event) {
         event.commonData = &data;
-        event.cycleType = global_cycle;
+        event.cycleType = cycle_type();
         event.workStackOverflowCount =
             at_increment_end_.overflows.packets - at_cycle_start_.overflows.packets;
         event.workStackOverflowOccured = event.workStackOverflowCount != 0;
         event.workpacketCount = parts_.tracing.pool.packets_used();
         event.allocatedBytes = parts_.space.allocated_bytes();
-        event.liveBytes = parts_.space.live_bytes();
+        event.liveBytes = parts_.space.old_bytes();
         event.committedBytes = parts_.space.blocks().committed_bytes();
         event.externalBytes = external_bytes;
         event.backgroundNs = parts_.background.busy_ns() - background_ns_at_start_;

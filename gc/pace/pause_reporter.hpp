@@ -12,6 +12,7 @@ struct Plan {
     size_t requested_bytes = 0;
     uint64_t deadline = Budget::no_deadline; // besides the quantum
     size_t work = SIZE_MAX;                  // in place of any time limit
+    bool may_be_young = false;               // if it starts a cycle
     bool clears_soft_references = false;
 
     [[nodiscard]] bool is_synchronous() const { return cause == TACTUS_CAUSE_SYNCHRONOUS; }
@@ -30,6 +31,7 @@ public:
 private:
     [[nodiscard]] MM_CommonGCData common_data() const;
     [[nodiscard]] size_t free_bytes() const;
+    [[nodiscard]] UDATA cycle_type() const;
 
     template <typename Event>
     void fill_counts(Event &event, const CycleCounts &now, const CycleCounts &since) const;

@@ -29,10 +29,17 @@ Scheduler::Scheduler(const CycleParts &parts, Cycle &cycle, Settings &settings)
       events_(parts, cycle, settings.config().soft_reference_age), targets_(settings.targets()),
       reported_targets_(targets_),
       pacer_(settings.sizes(), targets_.utilization(), parts.clock.now()),
-      stress_random_(settings.config().stress_seed) {}
+      random_(settings.config().stress_seed) {}
 
 uint64_t Scheduler::allocated_bytes() const {
     return parts_.space.allocated_bytes() + external_added_.load();
+}
+
+size_t Scheduler::bytes_until_cycle() const {
+    const size_t until_full = pacer_.bytes_until_cycle();
+    return parts_.tracing.cards.are_kept()
+               ? std::min(until_full, generations_.bytes_until_cycle(allocated_bytes()))
+               : until_full;
 }
 
 void Scheduler::add_external(size_t bytes) {
@@ -48,6 +55,7 @@ void Scheduler::remove_external(size_t bytes) {
 
 void Scheduler::fill_stats(tactus_stats &stats) const {
     stats.external_bytes = external_bytes_.load();
+    stats.young_cycles = young_cycles_.load();
     stats.cycles = cycles_.load();
     stats.increments = increments_.load();
     stats.synchronous_gcs = synchronous_gcs_.load();
@@ -79,6 +87,18 @@ void Scheduler::direct_background() {
     parts_.background.wake_if_needed();
 }
 
+// Between cycles. Each other thread's barrier goes off when it comes here, or with the next cycle.
+void Scheduler::review_cards(Mutator &mutator) {
+    Cards &cards = parts_.tracing.cards;
+    if (cards.are_kept() && settings_.config().young_cycles == TACTUS_YOUNG_CYCLES_AUTO) {
+        generations_.note_stamped(cards.stamped_bytes(), allocated_bytes());
+        if (!generations_.wants_cards()) {
+            cards.stop_keeping();
+        }
+    }
+    mutator.set_barrier(false);
+}
+
 // Whether a full quantum now would keep the window that it ends within the target.
 bool Scheduler::fits_target(uint64_t now) {
     const uint64_t end = now + targets_.increment_ns();
@@ -86,7 +106,7 @@ bool Scheduler::fits_target(uint64_t now) {
     return paused == 0 || paused + targets_.increment_ns() <= targets_.allowance_ns();
 }
 
-std::optional<tactus_increment_cause> Scheduler::decide() {
+std::optional<tactus_increment_cause> Scheduler::decide(Mutator &mutator) {
     if (holds_.load() != 0 || (is_idle() && allocated_bytes() < next_look_bytes_.load())) {
         return {};
     }
@@ -105,7 +125,8 @@ std::optional<tactus_increment_cause> Scheduler::decide() {
     const auto cause = fits ? TACTUS_CAUSE_SCHEDULED : TACTUS_CAUSE_BEHIND;
 
     if (is_idle()) {
-        const size_t until_cycle = pacer_.bytes_until_cycle();
+        review_cards(mutator);
+        const size_t until_cycle = bytes_until_cycle();
         next_look_bytes_ = allocated_bytes() + std::min(until_cycle / 2, look_every_bytes);
         return until_cycle == 0 && (fits || !pacer_.can_wait()) ? std::optional(cause)
                                                                 : std::nullopt;
@@ -141,8 +162,8 @@ void Scheduler::pace(Mutator &mutator) {
     poll(mutator);
     mutator.bytes_until_pacing = 0;
     if (!settings_.config().stress) {
-        if (const auto cause = decide()) {
-            pause(mutator, {.cause = *cause});
+        if (const auto cause = decide(mutator)) {
+            pause(mutator, {.cause = *cause, .may_be_young = true});
         }
         mutator.bytes_until_pacing = is_desperate_.load() ? 0 : pace_every_bytes;
     }
@@ -170,7 +191,7 @@ void Scheduler::stress(Mutator &mutator) {
     size_t work = 0;
     {
         const std::lock_guard guard(deciding_);
-        work = 1 + stress_random_() % most_stress_work;
+        work = 1 + random_() % most_stress_work;
     }
     pause(mutator, {.cause = TACTUS_CAUSE_STRESS, .work = work});
     store_relaxed(mutator.poll_requested, true);
@@ -178,9 +199,10 @@ void Scheduler::stress(Mutator &mutator) {
 
 void Scheduler::collect(Mutator &mutator) {
     // A cycle that is running may keep what died after its snapshot.
-    const uint64_t enough = cycles_.load() + (is_idle() ? 1 : 2);
+    const uint64_t enough =
+        full_cycles() + (is_idle() || cycle_.kind() == CycleKind::young ? 1 : 2);
     const Plan plan{.cause = TACTUS_CAUSE_SYNCHRONOUS, .reason = SYSTEM_GC_TRIGGER};
-    while (settings_.config().explicit_gc && cycles_.load() < enough &&
+    while (settings_.config().explicit_gc && full_cycles() < enough &&
            pause(mutator, plan) != Outcome::held) {
     }
 }
@@ -209,11 +231,14 @@ void Scheduler::work_until(Mutator &mutator, uint64_t deadline) {
         // A cycle that would fall due before the next offer or two is better started in this one.
         const uint64_t allocated = std::max(allocated_bytes(), allocated_at_last_offer_);
         const uint64_t between = allocated - std::exchange(allocated_at_last_offer_, allocated);
-        if (is_idle() && pacer_.bytes_until_cycle() >= 2 * between) {
+        if (is_idle() && bytes_until_cycle() >= 2 * between) {
             return;
         }
     }
-    const Plan plan{.cause = TACTUS_CAUSE_DONATED, .reason = TIME_TRIGGER, .deadline = deadline};
+    const Plan plan{.cause = TACTUS_CAUSE_DONATED,
+                    .reason = TIME_TRIGGER,
+                    .deadline = deadline,
+                    .may_be_young = true};
     const uint64_t cycles = cycles_.load();
     for (; now < deadline && cycles_.load() == cycles; now = parts_.clock.now()) {
         if (parts_.world.has_company()) {

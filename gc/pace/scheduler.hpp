@@ -2,6 +2,7 @@
 // as it allocates, so a program that neither allocates nor donates time is never paused.
 #pragma once
 
+#include "gc/pace/generations.hpp"
 #include "gc/pace/pacer.hpp"
 #include "gc/pace/pause_reporter.hpp"
 #include "gc/pace/utilization.hpp"
@@ -43,16 +44,21 @@ public:
 private:
     enum class Outcome : uint8_t { done, other_thread_led, held };
 
-    std::optional<tactus_increment_cause> decide();
+    std::optional<tactus_increment_cause> decide(Mutator &mutator);
+    void review_cards(Mutator &mutator);
     bool fits_target(uint64_t now);
     void observe(uint64_t now);
     void direct_background();
     [[nodiscard]] uint64_t allocated_bytes() const;
+    [[nodiscard]] size_t bytes_until_cycle() const;
+    [[nodiscard]] uint64_t full_cycles() const { return cycles_.load() - young_cycles_.load(); }
 
     Outcome pause(Mutator &leader, const Plan &plan, const std::function<void()> &then = {});
     void pause_surely(Mutator &leader, const Plan &plan);
     uint64_t increment(Mutator &leader, const Plan &plan, uint64_t requested);
     void report_notices(Mutator &leader, uint64_t requested, uint64_t now);
+    CycleKind choose_kind(const Plan &plan);
+    void end_cycle();
     void begin_cycle(Mutator &leader, const Plan &plan, uint64_t now);
     void work(Mutator &leader, const Plan &plan, Budget &budget, uint64_t requested);
     void stress(Mutator &mutator);
@@ -64,7 +70,7 @@ private:
     std::atomic<size_t> holds_ = 0;
     std::atomic<size_t> external_bytes_ = 0;
     std::atomic<uint64_t> external_added_ = 0;
-    std::atomic<uint64_t> cycles_ = 0, increments_ = 0, synchronous_gcs_ = 0;
+    std::atomic<uint64_t> cycles_ = 0, young_cycles_ = 0, increments_ = 0, synchronous_gcs_ = 0;
 
     // Until one of these is reached, `decide` has nothing new to say.
     std::atomic<uint64_t> next_look_bytes_ = 0, next_look_ns_ = 0;
@@ -74,11 +80,13 @@ private:
     std::mutex deciding_;
     Targets targets_, reported_targets_;
     Pacer pacer_;
+    Generations generations_;
+    uint64_t increment_work_ = 0; // of all steps
     UtilizationTracker tracker_;
     uint64_t last_pause_end_ = 0, last_pause_ns_ = 0;
     uint64_t offered_until_ = 0, allocated_at_last_offer_ = 0;
     uint64_t external_added_at_start_ = 0;
-    std::mt19937_64 stress_random_;
+    std::mt19937_64 random_;
 };
 
 } // namespace tactus::gc

@@ -10,7 +10,7 @@ struct tactus_ref {
     tactus_ref *next_queued; // the only strong slot
     void *data;
     tactus_ref_kind kind;
-    uint32_t age; // cycles since it was last read
+    uint32_t age; // full cycles since it was last read
 };
 
 struct tactus_ephemeron {

@@ -16,6 +16,7 @@ Type &hot_type(Types &types, const char *name, size_t size, Shape shape) {
     spec.size = size;
     Type &type = types.create(spec);
     type.shape = shape;
+    type.is_leaf = false;
     types.promote(type);
     return type;
 }
@@ -126,7 +127,8 @@ void References::clear_reference(tactus_ref &ref) {
         return;
     }
     if (!is_dead(ref.target)) {
-        ref.age += ref.age < UINT32_MAX ? 1 : 0;
+        const bool ages = tracing_.space.cycle_kind() == CycleKind::full && ref.age < UINT32_MAX;
+        ref.age += ages ? 1 : 0;
         return;
     }
     ref.target = nullptr;

@@ -2,6 +2,7 @@
 // what a cycle does once marking has decided who lives.
 #pragma once
 
+#include "gc/heap/object_cursor.hpp"
 #include "gc/mutator.hpp"
 #include "gc/pace/budget.hpp"
 

@@ -59,7 +59,7 @@ public:
             };
             const auto *plain = reinterpret_cast<const void *>(word);
             visit_if_object(plain);
-            if (const void *tagged = untag(tagging, word); tagged != plain) {
+            if (const void *tagged = tactus_untag(&tagging, word); tagged != plain) {
                 visit_if_object(tagged);
             }
         }

@@ -20,5 +20,6 @@
 #define TACTUS_INLINE static inline __attribute__((always_inline))
 
 #define TACTUS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define TACTUS_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
 #endif

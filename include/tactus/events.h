@@ -87,7 +87,7 @@ typedef struct MM_GCCycleStartEvent {
     uint64_t timestamp;
     UDATA eventid;
     MM_CommonGCData *commonData;
-    UDATA cycleType; /* 1 is global */
+    UDATA cycleType; /* a tactus_cycle_type */
     /* Added */
     UDATA reason;            /* a GCReason; TIME_TRIGGER when the host started the cycle */
     uint64_t allocatedBytes; /* since the run began */
@@ -102,7 +102,7 @@ typedef struct MM_GCPostCycleEndEvent {
     uint64_t fixHeapForWalkTime;
     /* Added */
     uint64_t allocatedBytes; /* since the run began */
-    UDATA liveBytes;         /* found reachable; leaves out what was allocated during the cycle */
+    UDATA liveBytes;         /* found reachable, or old in a young cycle; none allocated since */
     UDATA committedBytes, externalBytes;
     uint64_t backgroundNs; /* the marker threads' time in this cycle */
 } MM_GCPostCycleEndEvent;
@@ -301,7 +301,7 @@ typedef struct tactus_heartbeat_summary_event {
     UDATA minPriority, maxPriority;
 } tactus_heartbeat_summary_event;
 
-/* The cycleType of the cycle events. Tactus and Metronome have only global cycles. */
+/* The cycleType of the cycle events. A Tactus cycle is global or, if young, a scavenge. */
 typedef enum tactus_cycle_type {
     TACTUS_CYCLE_OTHER,
     TACTUS_CYCLE_GLOBAL,

@@ -25,27 +25,28 @@ typedef struct tactus_scope {
 
 /* Private: what the inline functions use. A JIT may emit the same code. */
 enum { TACTUS_RUNS = 320, TACTUS_INLINE_CELL = 256, TACTUS_HEADER_SIZE = 8, TACTUS_GRANULE = 16 };
-typedef struct tactus_run {
-    char *cursor, *limit;
-} tactus_run;
 struct tactus_mutator {
-    bool marking;
+    bool barrier_is_on;
     bool poll_requested;
     tactus_scope *scopes;
-    tactus_run runs[TACTUS_RUNS];
+    char *cursors[TACTUS_RUNS], *limits[TACTUS_RUNS];
 };
 void *tactus_alloc_slow(tactus_mutator *mutator, tactus_type *type, size_t length);
 void tactus_poll_slow(tactus_mutator *mutator);
+void tactus_initialize_slow(tactus_mutator *mutator, const void *slot);
+void tactus_store_slow(tactus_mutator *mutator, const void *slot);
+void tactus_store_tagged_slow(tactus_mutator *mutator, const void *slot);
 
 /* Returns a zeroed object, or null when the heap is full even after a collection. It is aligned
  * to 16 bytes if its size is a multiple of 16, and otherwise to 8. */
 TACTUS_INLINE void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
-    tactus_run *run = &mutator->runs[__atomic_load_n(&type->run, __ATOMIC_RELAXED)];
-    char *object = run->cursor;
-    if (TACTUS_UNLIKELY(object == run->limit)) {
+    const size_t run = __atomic_load_n(&type->run, __ATOMIC_RELAXED);
+    char *object = mutator->cursors[run];
+    if (TACTUS_UNLIKELY(object == mutator->limits[run])) {
         return tactus_alloc_slow(mutator, type, 0);
     }
-    run->cursor = object + type->cell_size;
+    TACTUS_ASSUME(object != NULL);
+    mutator->cursors[run] = object + type->cell_size;
     return object;
 }
 
@@ -57,12 +58,12 @@ TACTUS_INLINE void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *typ
     }
     const size_t bytes = TACTUS_HEADER_SIZE + type->size + length * type->element_size;
     const size_t granules = (bytes + TACTUS_GRANULE - 1) / TACTUS_GRANULE;
-    tactus_run *run = &mutator->runs[granules];
-    char *object = run->cursor;
-    if (TACTUS_UNLIKELY(object == run->limit)) {
+    char *object = mutator->cursors[granules];
+    if (TACTUS_UNLIKELY(object == mutator->limits[granules])) {
         return tactus_alloc_slow(mutator, type, length);
     }
-    run->cursor = object + granules * TACTUS_GRANULE;
+    TACTUS_ASSUME(object != NULL);
+    mutator->cursors[granules] = object + granules * TACTUS_GRANULE;
     const uint64_t header = (uint64_t)length << 32 | type->id;
     __builtin_memcpy(object - TACTUS_HEADER_SIZE, &header, sizeof header);
     return object;
@@ -74,8 +75,8 @@ TACTUS_INLINE void tactus_poll(tactus_mutator *mutator) {
     }
 }
 
-/* The barrier's slow half: keeps a reference that is about to be overwritten alive for this cycle.
- * Call it yourself where a trace callback finds references that are not in slots. */
+/* Keeps a reference that is about to be overwritten alive for this cycle. It is the barrier for
+ * references that a trace callback finds outside slots, and no substitute for tactus_store. */
 void tactus_shade(tactus_mutator *mutator, const void *overwritten);
 void tactus_shade_tagged(tactus_mutator *mutator, uintptr_t overwritten);
 
@@ -85,19 +86,17 @@ typedef uintptr_t __attribute__((may_alias)) tactus_tagged_slot;
 /* `slot` is the address of a pointer field. A plain assignment will do in one case only: the first
  * write to a slot of a new object, before the next safepoint. */
 TACTUS_INLINE void tactus_store(tactus_mutator *mutator, void *slot, const void *value) {
-    tactus_plain_slot *word = (tactus_plain_slot *)slot;
-    if (TACTUS_UNLIKELY(mutator->marking)) {
-        tactus_shade(mutator, __atomic_load_n(word, __ATOMIC_ACQUIRE));
+    if (TACTUS_UNLIKELY(mutator->barrier_is_on)) {
+        tactus_store_slow(mutator, slot);
     }
-    __atomic_store_n(word, value, __ATOMIC_RELEASE);
+    __atomic_store_n((tactus_plain_slot *)slot, value, __ATOMIC_RELEASE);
 }
 
 TACTUS_INLINE void tactus_store_tagged(tactus_mutator *mutator, void *slot, uintptr_t value) {
-    tactus_tagged_slot *word = (tactus_tagged_slot *)slot;
-    if (TACTUS_UNLIKELY(mutator->marking)) {
-        tactus_shade_tagged(mutator, __atomic_load_n(word, __ATOMIC_ACQUIRE));
+    if (TACTUS_UNLIKELY(mutator->barrier_is_on)) {
+        tactus_store_tagged_slow(mutator, slot);
     }
-    __atomic_store_n(word, value, __ATOMIC_RELEASE);
+    __atomic_store_n((tactus_tagged_slot *)slot, value, __ATOMIC_RELEASE);
 }
 
 /* For a slot that another mutator may be writing. */

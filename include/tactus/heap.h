@@ -24,6 +24,12 @@ typedef struct tactus_tagging {
     uintptr_t test_mask, test_value, address_mask;
 } tactus_tagging;
 
+/* The reference that a tagged word holds, or null. */
+TACTUS_INLINE const void *tactus_untag(const tactus_tagging *tagging, uintptr_t word) {
+    const bool is_reference = (word & tagging->test_mask) == tagging->test_value;
+    return (const void *)(is_reference ? word & tagging->address_mask : 0);
+}
+
 /* A clock to use in place of the system's. With one, the wall clock starts at 1970 UTC, so that
  * a run on one thread is repeatable. Any attached thread may call it. */
 typedef struct tactus_clock {
@@ -36,6 +42,13 @@ typedef enum tactus_class_gc {
     TACTUS_CLASS_GC_NEVER, /* loaders are roots */
     TACTUS_CLASS_GC_ALWAYS
 } tactus_class_gc;
+
+/* A young cycle traces and frees only what was allocated since the cycle before. */
+typedef enum tactus_young_cycles {
+    TACTUS_YOUNG_CYCLES_AUTO, /* while they save work */
+    TACTUS_YOUNG_CYCLES_NEVER,
+    TACTUS_YOUNG_CYCLES_RANDOM /* for tests: any cycle that is not synchronous may be young */
+} tactus_young_cycles;
 
 /* Start from tactus_config_default(). A field that says "0:" picks its own value when 0. */
 typedef struct tactus_config {
@@ -50,7 +63,7 @@ typedef struct tactus_config {
     uint64_t window_ns;          /* 0: 10 ms, or 20 quanta if that is longer */
     unsigned utilization;        /* the mutators' percent of each window: 1 to 99 */
     unsigned gc_threads;         /* 1 plus the background markers, up to 64; 0: 2 given two CPUs */
-    unsigned soft_reference_age; /* cycles that an unused soft reference lasts in an empty heap */
+    unsigned soft_reference_age; /* full cycles that an unused one lasts in an empty heap */
     tactus_class_gc class_gc;
     bool synchronous_gc_on_oom; /* false: a full heap gets three more quanta, then fails */
     bool explicit_gc;           /* false: tactus_collect does nothing */
@@ -74,6 +87,8 @@ typedef struct tactus_config {
 
     const char *const *vmargs; /* copied, and reported in the initialized event */
     size_t vmarg_count;
+
+    tactus_young_cycles young_cycles; /* AUTO is RANDOM with stress, and NEVER with trigger_bytes */
 } tactus_config;
 
 tactus_config tactus_config_default(void);
@@ -127,7 +142,7 @@ uint64_t tactus_now(tactus_heap *heap);
 /* Collects all that is unreachable now, without yielding, and returns spare pages to the OS. */
 void tactus_collect(tactus_mutator *mutator);
 
-/* Starts a cycle with one increment, unless one is running. */
+/* Starts a full cycle with one increment, unless one is running. */
 void tactus_start_cycle(tactus_mutator *mutator);
 
 /* Gives the collector the time until `deadline_ns`, as increments of at most a quantum. Starts a
@@ -135,8 +150,8 @@ void tactus_start_cycle(tactus_mutator *mutator);
  * whether a cycle is still running. */
 bool tactus_work_until(tactus_mutator *mutator, uint64_t deadline_ns);
 
-/* For tests: one increment of about `work` objects, whatever the time. Starts a cycle if none is
- * running, and returns whether it still is. */
+/* For tests: one increment of about `work` objects, whatever the time. Starts a full cycle if none
+ * is running, and returns whether it still is. */
 bool tactus_step(tactus_mutator *mutator, size_t work);
 
 /* While any thread is in such a scope no increment starts, and an allocation that finds the heap

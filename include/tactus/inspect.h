@@ -8,7 +8,7 @@ TACTUS_BEGIN_API
 
 typedef enum tactus_phase {
     TACTUS_PHASE_IDLE,
-    TACTUS_PHASE_MARK,  /* the barrier is on */
+    TACTUS_PHASE_MARK,  /* tracing */
     TACTUS_PHASE_CLEAR, /* references, finalizers and destructors */
     TACTUS_PHASE_UNLOAD,
     TACTUS_PHASE_SWEEP,
@@ -20,11 +20,12 @@ typedef struct tactus_stats {
     size_t committed_bytes;  /* blocks that hold pages of the OS, in use or not */
     size_t used_bytes;       /* objects, dead ones included until they are swept */
     size_t fragmented_bytes; /* free cells in blocks that are in use */
-    size_t live_bytes;       /* what the last cycle found reachable */
+    size_t live_bytes;       /* what the last full cycle found reachable */
     size_t external_bytes;
     uint64_t allocated_bytes;                     /* since the heap was made */
     uint64_t cycles, increments, synchronous_gcs; /* finished ones */
     tactus_phase phase;
+    uint64_t young_cycles; /* those of `cycles` that were young */
 } tactus_stats;
 
 /* Cheap, and allowed on any thread at any time. */

@@ -7,7 +7,6 @@
 TACTUS_BEGIN_API
 
 typedef struct tactus_loader tactus_loader;
-typedef struct tactus_visitor tactus_visitor;
 
 /* A slot is an aligned word. A plain one holds null or the address of an object's first byte. */
 typedef enum tactus_slot_kind { TACTUS_SLOT_PLAIN, TACTUS_SLOT_TAGGED } tactus_slot_kind;
@@ -20,13 +19,29 @@ typedef struct tactus_layout {
     size_t tagged_count;
 } tactus_layout;
 
+/* Private: where the inline functions below put references. */
+typedef struct tactus_visitor {
+    const void **next, **end;
+    const tactus_tagging *tagging;
+} tactus_visitor;
+void tactus_visit_slow(tactus_visitor *visitor);
+
 /* Visits slice `slice` of an object's references, counting from 0, and returns whether another
  * follows. A few hundred references to a slice keeps pauses short. It runs with the mutators
  * stopped, on any of their threads, perhaps on an object that is still all zero. Mutators run
  * between slices: moving a reference within the object takes the barrier like any overwrite. */
 typedef bool (*tactus_trace_fn)(const void *object, size_t slice, tactus_visitor *visitor);
-void tactus_visit(tactus_visitor *visitor, const void *reference);
-void tactus_visit_tagged(tactus_visitor *visitor, uintptr_t word);
+
+TACTUS_INLINE void tactus_visit(tactus_visitor *visitor, const void *reference) {
+    *visitor->next++ = reference;
+    if (TACTUS_UNLIKELY(visitor->next == visitor->end)) {
+        tactus_visit_slow(visitor);
+    }
+}
+
+TACTUS_INLINE void tactus_visit_tagged(tactus_visitor *visitor, uintptr_t word) {
+    tactus_visit(visitor, tactus_untag(visitor->tagging, word));
+}
 
 /* Leave unused fields zero. */
 typedef struct tactus_type_spec {
@@ -46,6 +61,10 @@ typedef struct tactus_type_spec {
     bool uninitialized;    /* skip the zeroing; only for a type with no slots and no callbacks */
     tactus_loader *loader; /* null: the type lasts as long as the heap */
     void *data;
+
+    /* A promise that `trace` finds references only in the object itself, where tactus_store and its
+     * kin put them. Young cycles can then pass over an instance that has not been written to. */
+    bool traces_only_slots;
 } tactus_type_spec;
 
 /* Private: what the inline allocator reads. */

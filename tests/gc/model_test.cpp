@@ -12,6 +12,7 @@ void run_model(size_t threads, uint64_t rounds, const TestHeap::Adjust &adjust =
         config.max_bytes = 4 * MiB * threads;
         config.tagging = World::tagging;
         config.soft_reference_age = 3;
+        config.young_cycles = TACTUS_YOUNG_CYCLES_RANDOM;
         if (adjust) {
             adjust(config);
         }
@@ -22,8 +23,8 @@ void run_model(size_t threads, uint64_t rounds, const TestHeap::Adjust &adjust =
         run_models(gc.mutator, world, threads, first_seed + round * threads);
     }
 
-    gc.run_cycle();
-    gc.run_cycle();
+    gc.collect();
+    gc.collect();
     size_t reachable_bytes = 0;
     const auto add = [](const tactus_type *, size_t, size_t bytes, void *sum) {
         *static_cast<size_t *>(sum) += bytes;
@@ -46,6 +47,11 @@ constexpr uint64_t rounds = sanitized ? 3 : 12;
 BOOST_AUTO_TEST_SUITE(model)
 
 BOOST_AUTO_TEST_CASE(one_mutator) { run_model(1, 2 * rounds); }
+
+BOOST_AUTO_TEST_CASE(one_mutator_with_full_cycles_only) {
+    run_model(1, rounds,
+              [](tactus_config &config) { config.young_cycles = TACTUS_YOUNG_CYCLES_NEVER; });
+}
 
 BOOST_AUTO_TEST_CASE(one_mutator_with_background_markers) { run_model(1, rounds, with_markers); }
 

@@ -296,6 +296,7 @@ BOOST_AUTO_TEST_CASE(the_quantum_and_utilization_change_while_running) {
 
     BOOST_TEST(tactus_heap_set_quantum(heap, 400 * us));
     BOOST_TEST(tactus_heap_set_utilization(heap, 85));
+    tactus_start_cycle(mutator); // a young one would not fill a quantum
     pauses.clear();
     play(600 * ms, 100 * KiB);
     BOOST_REQUIRE(changes.size() == 1U);

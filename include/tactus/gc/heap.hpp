@@ -34,6 +34,7 @@ struct ThreadState {
     tactus_mutator *mutator; // the innermost binding's
     const Binding *binding;
     CachedType *cached_types;
+    bool fills_new_object; // with no safepoint since it was allocated
 };
 
 // Exported, so that a program and its shared libraries agree on it.

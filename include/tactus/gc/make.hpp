@@ -73,13 +73,13 @@ tactus_type *create_type(Heap &heap) {
 }
 
 template <class T, Fill fill>
-void *allocate() {
+[[gnu::always_inline]] inline void *allocate() {
     tactus_type *type = cached_type<create_type<T, Shape::object, fill>>();
     return or_bad_alloc(tactus_alloc(current_mutator(), type));
 }
 
 template <class T, Fill fill>
-T *allocate_array(size_t length) {
+[[gnu::always_inline]] inline T *allocate_array(size_t length) {
     tactus_type *type = cached_type<create_type<T, Shape::array, fill>>();
     return static_cast<T *>(or_bad_alloc(tactus_alloc_array(current_mutator(), type, length)));
 }
@@ -121,7 +121,9 @@ T *make(Arguments &&...arguments) {
     void *const cell = detail::allocate<T, detail::Fill::zero>();
     T *object = nullptr;
     if constexpr (detail::Construct::has_no_safepoint<T, Arguments...>) {
+        detail::thread_state.fills_new_object = true;
         object = detail::Construct::at<T>(cell, std::forward<Arguments>(arguments)...);
+        detail::thread_state.fills_new_object = false;
     } else {
         const detail::KeepAlive<> under_construction(cell);
         object = detail::Construct::at<T>(cell, std::forward<Arguments>(arguments)...);

@@ -69,8 +69,13 @@ public:
     Member() noexcept { __atomic_store_n(&object_, nullptr, __ATOMIC_RELAXED); }
     Member(const Member &other) noexcept : Member(other.get()) {}
 
-    // Nothing is overwritten, so no barrier; but a marker may be reading a half-built holder.
+    // Its holder may have turned old while an earlier field was being allocated.
     Member(const PointerTo<T> auto &from) noexcept {
+        if (tactus_mutator *mutator = current_mutator(); !detail::thread_state.fills_new_object &&
+                                                         mutator != nullptr &&
+                                                         mutator->barrier_is_on) {
+            tactus_initialize_slow(mutator, &object_);
+        }
         __atomic_store_n(&object_, detail::first_byte<T>(from), __ATOMIC_RELEASE);
     }
 

@@ -82,16 +82,19 @@ bool Model::receive_mail(bool may_resurrect) {
 }
 
 // The first may have begun already.
-void Model::run_two_cycles() {
-    const uint64_t goal = tactus_heap_stats(heap_).cycles + 2;
-    while (tactus_heap_stats(heap_).cycles < goal) {
+void Model::run_two_full_cycles() {
+    const auto full_cycles = [&] {
+        const tactus_stats stats = tactus_heap_stats(heap_);
+        return stats.cycles - stats.young_cycles;
+    };
+    for (const uint64_t goal = full_cycles() + 2; full_cycles() < goal;) {
         tactus_step(mutator_, 2000);
     }
 }
 
 void Model::check_garbage_goes() {
     do {
-        run_two_cycles();
+        run_two_full_cycles();
     } while (receive_mail(false)); // what is in a queue is not yet garbage
 
     reach(Reach::surely);

@@ -80,7 +80,7 @@ private:
     void check_contents(const Shadow &shadow) const;
     void check_nothing_is_lost();
     void check_garbage_goes();
-    void run_two_cycles();
+    void run_two_full_cycles();
     void reach(Reach how) { find_reachable(shadows_, roots_, how); }
 
     World &world_;

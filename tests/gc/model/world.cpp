@@ -65,6 +65,7 @@ tactus_type_spec spec_of(Kind kind) {
         break;
     case Kind::traced_array:
         spec.trace = trace_in_fours;
+        spec.traces_only_slots = true;
         break;
     default:
         spec.layout = {after_shadow, 3, nullptr, 0};

@@ -1,0 +1,61 @@
+// Where old objects may point at young ones: the extra roots of a young cycle.
+//
+// The heap is cut into cards, and the barrier stamps a slot's card with the number of the latest
+// snapshot. A cycle makes old all that it traces, and that was all reachable at its snapshot. So an
+// old object can point at a young one only from a card that was stamped since then.
+#pragma once
+
+#include "gc/heap/space.hpp"
+
+namespace tactus::gc {
+
+class Marker;
+
+class Cards {
+public:
+    explicit Cards(const Space &space) : space_(space), stamps_(space.capacity() / card_bytes) {}
+
+    // While this is so the barrier stays on between cycles, and the next cycle may be young.
+    [[nodiscard]] bool are_kept() const { return load_relaxed(are_kept_); }
+    void stop_keeping() { store_relaxed(are_kept_, false); }
+
+    // Since the latest snapshot. Racing threads may lose some.
+    [[nodiscard]] size_t stamped_bytes() const { return load_relaxed(stamped_) * card_bytes; }
+
+    void stamp(const void *address) {
+        if (are_kept() && space_.contains(address)) {
+            // Reading first keeps threads that write to nearby cards from fighting over the line.
+            uint8_t &card = stamps_[space_.offset_of(address) / card_bytes];
+            if (load_relaxed(card) != latest_) {
+                store_relaxed(card, latest_);
+                add_exclusively(stamped_, 1);
+            }
+        }
+    }
+    void stamp(const void *start, size_t bytes);
+
+    // The rest are for pauses.
+    void begin_cycle(CycleKind kind, bool keep);
+    [[nodiscard]] bool is_scanned() const { return next_block_ >= end_block_; }
+    size_t scan_some(Marker &marker); // returns the work done
+
+private:
+    // Smaller cards would mean less to scan around each store, and more to search.
+    static constexpr size_t card_bytes = 1 * KiB;
+    static constexpr size_t cards_per_block = block_bytes / card_bytes;
+
+    [[nodiscard]] bool is_recent(uint8_t stamp) const {
+        return stamp == previous_ || stamp == latest_;
+    }
+    size_t scan_card(const Span &span, Offset card, Marker &marker);
+
+    const Space &space_;
+    os::Table<uint8_t> stamps_; // never cleared: when a number comes round again it only adds work
+    bool are_kept_ = false;
+    uint8_t previous_ = 1, latest_ = 1;
+    Block next_block_ = 0, end_block_ = 0;
+    Offset retraced_ = 0; // the last object that was traced whole
+    alignas(64) size_t stamped_ = 0;
+};
+
+} // namespace tactus::gc

@@ -1,0 +1,45 @@
+// Whether young cycles pay, and when one is due. Arithmetic only.
+//
+// Young cycles come several times as often as full ones, and keep the barrier on between them. They
+// are tried until one of these shows that they do not pay:
+//  - the program writes all over the old objects;
+//  - a young cycle spends much of a full cycle's work on anything but its survivors;
+//  - a full cycle finds that much of what was allocated had turned old before it died.
+// They are then tried again after some full cycles, more of them each time.
+#pragma once
+
+#include "gc/heap/geometry.hpp"
+
+namespace tactus::gc {
+
+class Generations {
+public:
+    // Whether the cycle that starts now should keep cards, so that the next can be young.
+    [[nodiscard]] bool wants_cards() const;
+
+    // `allocated` counts from the heap's beginning, here and below.
+    [[nodiscard]] size_t young_bytes(uint64_t allocated) const;
+    [[nodiscard]] size_t bytes_until_cycle(uint64_t allocated) const;
+
+    // For a cycle that is due. `room` is what could be allocated before a full cycle had to start,
+    // if all the young objects were freed.
+    [[nodiscard]] CycleKind choose(uint64_t allocated, size_t room) const;
+
+    void note_stamped(size_t bytes, uint64_t allocated);
+    void begin_cycle(CycleKind kind, uint64_t allocated, uint64_t total_work);
+    void end_cycle(size_t old_bytes, uint64_t total_work);
+
+private:
+    [[nodiscard]] size_t nursery_bytes() const;
+    void give_up();
+
+    CycleKind kind_ = CycleKind::full;
+    uint64_t allocated_at_start_ = 0, work_at_start_ = 0;
+    uint64_t allocated_at_full_ = 0, allocated_between_fulls_ = 0;
+    size_t old_bytes_ = 0;
+    double full_work_per_byte_ = 0;
+    bool was_tried_ = false; // since the last full cycle
+    unsigned fulls_to_wait_ = 0, last_wait_ = 0;
+};
+
+} // namespace tactus::gc

@@ -1,0 +1,233 @@
+// Young cycles: what they keep, what they free, and when the collector chooses them.
+#include "tests/gc/fixture.hpp"
+
+#include <tactus/gc.hpp>
+
+using namespace gc_test;
+
+namespace {
+
+// Has enough old objects for young cycles to be tried, and a cycle behind it that kept cards.
+class OldHeap : public TestHeap {
+public:
+    static constexpr size_t old_nodes = 8 * MiB / sizeof(Node);
+
+    explicit OldHeap(const Adjust &adjust = nullptr)
+        : TestHeap([&](tactus_config &config) {
+              config.max_bytes = 64 * MiB;
+              if (adjust) {
+                  adjust(config);
+              }
+          }),
+          old(mutator, list(old_nodes)) {
+        collect();
+        collect();
+    }
+
+    [[nodiscard]] uint64_t full_cycles() const { return stats().cycles - stats().young_cycles; }
+
+    void run_young_cycle() {
+        const tactus_stats before = stats();
+        while (stats().cycles == before.cycles) {
+            make_garbage(16 * KiB);
+        }
+        BOOST_REQUIRE(stats().young_cycles == before.young_cycles + 1);
+    }
+
+    Local<Node> old;
+};
+
+struct NativeHolder {
+    void **reference;
+};
+
+bool trace_native(const void *object, size_t, tactus_visitor *visitor) {
+    void **reference = static_cast<const NativeHolder *>(object)->reference;
+    tactus_visit(visitor, reference != nullptr ? *reference : nullptr);
+    return false;
+}
+
+struct Leaf {
+    explicit Leaf(bool &flag) : destroyed(flag) {}
+    ~Leaf() { destroyed = true; }
+    bool &destroyed;
+    using Layout = tactus::Layout<Leaf>;
+};
+
+// Turns old between its allocation and the making of its field.
+struct SlowToBuild {
+    explicit SlowToBuild(bool &flag) : leaf((tactus::collect(), tactus::make<Leaf>(flag))) {}
+    tactus::Member<Leaf> leaf;
+    using Layout = tactus::Layout<SlowToBuild, &SlowToBuild::leaf>;
+};
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(young_cycles)
+
+BOOST_AUTO_TEST_CASE(a_young_cycle_frees_young_garbage_and_leaves_old_garbage_to_a_full_one) {
+    OldHeap gc;
+    const Watched once_kept = gc.watched();
+    gc.store(&gc.old->other, once_kept.node);
+    gc.run_young_cycle();
+    gc.store(&gc.old->other, nullptr);
+    const Watched never_kept = gc.watched();
+    const auto &ends = gc.record<MM_GCPostCycleEndEvent>();
+    gc.run_young_cycle();
+    BOOST_TEST(never_kept.dead());
+    BOOST_TEST(!once_kept.dead());
+    BOOST_TEST(ends.at(0).cycleType == UDATA{TACTUS_CYCLE_SCAVENGE});
+
+    while (!once_kept.dead()) {
+        gc.make_garbage(1 * MiB);
+        BOOST_REQUIRE(gc.stats().allocated_bytes < 256 * MiB);
+    }
+    gc.finish_cycle();
+    BOOST_TEST(ends.back().cycleType == UDATA{TACTUS_CYCLE_GLOBAL});
+    BOOST_TEST(is_intact_list(*gc.old, OldHeap::old_nodes));
+}
+
+BOOST_AUTO_TEST_CASE(each_kind_of_store_into_any_part_of_an_old_array_is_remembered) {
+    constexpr size_t length = 100'000;
+    OldHeap gc;
+    Local<void *> array(gc.mutator, gc.array(length));
+    gc.run_young_cycle();
+    std::vector<Watched> stored;
+    for (const size_t index : {size_t{0}, size_t{127}, size_t{128}, size_t{2048}, length - 1}) {
+        gc.store(*array + index, stored.emplace_back(gc.watched()).node);
+    }
+    BOOST_TEST(tactus_compare_and_swap(gc.mutator, *array + 5000, nullptr,
+                                       stored.emplace_back(gc.watched()).node));
+    {
+        constexpr size_t copied = 300;
+        Local<Node, copied> source(gc.mutator);
+        for (size_t i = 0; i < copied; ++i) {
+            source[i] = stored.emplace_back(gc.watched()).node;
+        }
+        tactus_copy(gc.mutator, *array + 10'100, &source[0], copied, TACTUS_SLOT_PLAIN);
+    }
+    gc.run_young_cycle();
+    gc.run_young_cycle();
+    BOOST_TEST(std::ranges::count(stored, true, &Watched::dead) == 0);
+}
+
+BOOST_AUTO_TEST_CASE(what_is_born_during_a_cycle_stays_young) {
+    OldHeap gc;
+    tactus_start_cycle(gc.mutator);
+    BOOST_REQUIRE(gc.stats().phase == TACTUS_PHASE_MARK);
+    const Watched dropped = gc.watched(), kept = gc.watched();
+    gc.store(&gc.old->other, kept.node);
+    gc.finish_cycle();
+    BOOST_TEST(!dropped.dead());
+    gc.run_young_cycle();
+    BOOST_TEST(dropped.dead());
+    BOOST_TEST(!kept.dead());
+}
+
+BOOST_AUTO_TEST_CASE(an_old_object_may_gain_a_native_reference_with_no_barrier) {
+    OldHeap gc;
+    tactus_type_spec spec{};
+    spec.size = sizeof(NativeHolder);
+    spec.trace = trace_native;
+    void *native = nullptr;
+    Local<NativeHolder> holder(
+        gc.mutator, static_cast<NativeHolder *>(tactus_alloc(gc.mutator, gc.type(spec))));
+    holder->reference = &native;
+    for (int i = 0; i < 4; ++i) {
+        gc.run_young_cycle();
+    }
+    const Watched gained = gc.watched();
+    native = gained.node;
+    gc.run_young_cycle();
+    BOOST_TEST(!gained.dead());
+}
+
+BOOST_AUTO_TEST_CASE(a_member_that_is_constructed_late_is_remembered) {
+    bool destroyed = false;
+    tactus_config config = tactus_config_default();
+    config.young_cycles = TACTUS_YOUNG_CYCLES_RANDOM;
+    tactus::Heap heap(config);
+    const tactus::Mutator mutator(heap);
+    tactus::Local<SlowToBuild> built;
+    for (int round = 0; round < 8; ++round) {
+        built = nullptr;
+        tactus::collect();
+        destroyed = false;
+        built = tactus::make<SlowToBuild>(destroyed);
+        while (tactus_step(mutator.get(), 1000)) {
+        }
+        BOOST_TEST(!destroyed);
+    }
+    BOOST_TEST(heap.stats().young_cycles > 0U);
+}
+
+BOOST_AUTO_TEST_CASE(the_verifier_finds_a_plain_write_to_an_old_object) {
+    OldHeap gc([](tactus_config &config) { config.verify = true; });
+    const Watched written = gc.watched();
+    gc.old->other = written.node;
+    gc.run_young_cycle();
+    const std::string report = gc.take_misuses();
+    BOOST_TEST(contains(report, "missing barrier: the slot at offset 8"));
+    BOOST_TEST(contains(report, "written or overwritten without tactus_store"));
+    BOOST_TEST(!written.dead());
+}
+
+BOOST_AUTO_TEST_CASE(cycles_that_the_host_starts_are_full) {
+    OldHeap gc;
+    gc.make_garbage(2 * MiB);
+    const uint64_t young = gc.stats().young_cycles;
+    tactus_start_cycle(gc.mutator);
+    gc.make_garbage(2 * MiB);
+    gc.finish_cycle();
+    gc.run_cycle();
+    BOOST_TEST(gc.stats().young_cycles == young);
+}
+
+BOOST_AUTO_TEST_CASE(an_explicit_collection_in_a_young_cycle_frees_old_garbage) {
+    OldHeap gc;
+    const Watched old = gc.watched();
+    gc.store(&gc.old->other, old.node);
+    gc.run_young_cycle();
+    gc.store(&gc.old->other, nullptr);
+    while (gc.stats().phase == TACTUS_PHASE_IDLE) {
+        gc.node();
+    }
+    gc.collect();
+    BOOST_TEST(old.dead());
+}
+
+BOOST_AUTO_TEST_CASE(they_can_be_turned_off) {
+    OldHeap gc([](tactus_config &config) { config.young_cycles = TACTUS_YOUNG_CYCLES_NEVER; });
+    gc.make_garbage(64 * MiB);
+    BOOST_TEST(gc.stats().cycles > 3U);
+    BOOST_TEST(gc.stats().young_cycles == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(they_stop_when_objects_outlive_them) {
+    constexpr size_t length = 8 * KiB;
+    OldHeap gc;
+    Local<void *> ring(gc.mutator, gc.array(length));
+    const auto churn_until = [&](uint64_t full_cycles) {
+        for (size_t i = 0; gc.full_cycles() < full_cycles; ++i) {
+            gc.store(*ring + i % length, tactus_alloc_array(gc.mutator, gc.bytes_type, 1000));
+        }
+    };
+    churn_until(gc.full_cycles() + 2);
+    const uint64_t young = gc.stats().young_cycles;
+    churn_until(gc.full_cycles() + 5);
+    BOOST_TEST(gc.stats().young_cycles == young);
+}
+
+BOOST_AUTO_TEST_CASE(they_stop_when_the_program_writes_all_over_the_old_objects) {
+    OldHeap gc;
+    const tactus_stats before = gc.stats();
+    for (Node *node = *gc.old; node != nullptr; node = node->next) {
+        gc.store(&node->other, node);
+    }
+    while (gc.stats().cycles == before.cycles) {
+        gc.make_garbage(16 * KiB);
+    }
+    BOOST_TEST(gc.stats().young_cycles == before.young_cycles);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
