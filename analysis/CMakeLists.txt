@@ -35,4 +35,4 @@ add_library(tactus_commands STATIC
   report/page.cpp report/plots.cpp report/profile.cpp ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 tactus_configure(tactus_commands)
 target_include_directories(tactus_commands SYSTEM PRIVATE ${TACTUS_RAPIDJSON_DIR})
-target_link_libraries(tactus_commands PUBLIC tactus_analysis PRIVATE fmt::fmt)
+target_link_libraries(tactus_commands PUBLIC tactus_analysis PRIVATE fmt::fmt Threads::Threads)

@@ -1,5 +1,6 @@
 #include "cli/output_file.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,6 +58,7 @@ OutputFile::OutputFile(std::string path, const std::vector<std::string> &inputs)
         file_ = std::fopen(path_.c_str(), "w"); // a pipe or a device
     } else if (access(path_.c_str(), W_OK) == 0 && realpath(path_.c_str(), resolved) != nullptr) {
         target_ = resolved;
+        replaces_ = true;
         open_draft(output.st_mode & 0777);
     }
     if (file_ == nullptr || file_ == stdout) {
@@ -98,7 +100,21 @@ bool OutputFile::write(std::string_view text) {
             kill(getpid(), SIGPIPE); // the log writer's thread blocks its own
         }
     }
+    if (replaces_) {
+        send_to_disk(text.size());
+    }
     return write_error_ == 0;
+}
+
+// A rename over another file makes ext4 send the whole draft to the disk there and then. Sending
+// it on the way overlaps that with the work.
+void OutputFile::send_to_disk(std::size_t bytes) {
+    constexpr std::size_t batch_bytes = 16 << 20;
+    unsent_bytes_ += bytes;
+    if (unsent_bytes_ >= batch_bytes) {
+        unsent_bytes_ = 0;
+        sync_file_range(fileno(file_), 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
 }
 
 void OutputFile::commit() {

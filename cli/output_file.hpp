@@ -25,12 +25,15 @@ public:
 
 private:
     void open_draft(unsigned mode);
+    void send_to_disk(std::size_t bytes);
     [[noreturn]] void fail() const;
 
     std::string path_;
     std::string target_; // the path with links followed
     std::string draft_;  // empty when writing in place
     std::FILE *file_ = stdout;
+    bool replaces_ = false;        // an earlier file
+    std::size_t unsent_bytes_ = 0; // since the disk was last set to work
     int write_error_ = 0;
 };
 

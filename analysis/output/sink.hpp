@@ -3,9 +3,11 @@
 
 #include "analysis/units.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <functional>
+#include <future>
 #include <string_view>
 #include <vector>
 
@@ -21,7 +23,9 @@ using Milliseconds = Decimal<6>;
 
 using Write = std::function<void(std::string_view text)>;
 
-// Text that was not flushed is dropped.
+// A full buffer is written on another thread while the next one fills, since the kernel takes as
+// long over the text as it took to make. Writes never overlap. Text that was not flushed is
+// dropped.
 class Sink {
 public:
     explicit Sink(Write write) : write_(std::move(write)) {}
@@ -35,7 +39,8 @@ public:
     }
 
     Sink &operator<<(std::uint64_t number) {
-        next_ = std::to_chars(room_for(longest_number), limit_, number).ptr;
+        char *first = room_for(longest_number); // which may move the limit
+        next_ = std::to_chars(first, limit_, number).ptr;
         return *this;
     }
 
@@ -56,12 +61,14 @@ public:
     }
 
     void flush() {
+        finish_writing();
         write_({buffer_.data(), next_});
         next_ = buffer_.data();
     }
 
 private:
     static constexpr std::size_t longest_number = 20;
+    static constexpr std::size_t buffer_bytes = 1 << 20;
 
     [[gnu::always_inline]] char *room_for(std::size_t size) {
         if (size > static_cast<std::size_t>(limit_ - next_)) [[unlikely]] {
@@ -71,16 +78,27 @@ private:
     }
 
     [[gnu::noinline]] void make_room(std::size_t size) {
-        flush();
-        buffer_.resize(size > buffer_.size() ? size : buffer_.size());
+        finish_writing();
+        const std::string_view text(buffer_.data(), next_);
+        buffer_.swap(being_written_);
+        writing_ = std::async(std::cref(write_), text);
+        buffer_.resize(std::max(size, buffer_bytes));
         next_ = buffer_.data();
         limit_ = next_ + buffer_.size();
     }
 
+    void finish_writing() {
+        if (writing_.valid()) {
+            writing_.get();
+        }
+    }
+
     Write write_;
-    std::vector<char> buffer_ = std::vector<char>(256 * 1024);
+    std::vector<char> buffer_ = std::vector<char>(buffer_bytes / 4); // enough for a small log
+    std::vector<char> being_written_;
     char *next_ = buffer_.data();
     char *limit_ = next_ + buffer_.size();
+    std::future<void> writing_; // last, because its destructor waits
 };
 
 } // namespace tactus::analysis
