@@ -17,7 +17,7 @@ inline std::optional<Bytes> used_in(const tactus_heap_use &heap) {
     return heap.totalBytes != 0 ? std::optional<Bytes>(heap.usedBytes) : std::nullopt;
 }
 
-inline bool is_partial(UDATA type) {
+inline bool is_young(UDATA type) {
     return type == TACTUS_CYCLE_SCAVENGE || type == TACTUS_CYCLE_PARTIAL;
 }
 

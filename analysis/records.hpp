@@ -110,6 +110,7 @@ struct Cycle {
     Ns start = 0, end = 0;
     Kind kind;
     bool whole_heap = false;
+    bool young = false;       // it passed over old objects, so `live` is only an upper bound
     bool fell_behind = false; // it took extra increments, or a synchronous GC for lack of room
     std::uint64_t pauses = 0;
     Ns paused = 0, longest = 0;

@@ -104,7 +104,10 @@ void Statistics::count_stops(Ns total, Ns longest) {
     raise_to(totals_.longest_stop, longest);
 }
 
-void Statistics::on_cycle(const Cycle &) { ++totals_.cycles; }
+void Statistics::on_cycle(const Cycle &cycle) {
+    ++totals_.cycles;
+    totals_.young_cycles += cycle.young ? 1 : 0;
+}
 
 void Statistics::on_heap_use(const HeapUse &heap) { raise_to(totals_.peak_after_gc, heap.used); }
 

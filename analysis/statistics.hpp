@@ -20,6 +20,7 @@ struct Figures {
     bool finished = false;
     Ns elapsed = 0, longest_run = 0;
     std::uint64_t cycles = 0, sync_gcs = 0, out_of_memory = 0;
+    std::uint64_t young_cycles = 0;         // among `cycles`
     std::uint64_t sync_gcs_at_shutdown = 0; // among `sync_gcs`
     std::optional<Bytes> allocated;
 

@@ -158,7 +158,7 @@ void Tracker::handle(const tactus_run_end_event &event) {
 
 void Tracker::end_run(bool finished) {
     report_ended_cycles();
-    const std::optional<Cycle> &cycle = state_.whole_cycle;
+    const std::optional<Cycle> &cycle = state_.cycle;
     if (cycle && cycle->start < run_.to && cycle->end >= run_.from) {
         tell(&Observer::on_unfinished_cycle, *cycle);
     }
@@ -184,13 +184,13 @@ void Tracker::handle(const tactus_problem_event &event) {
 // An end that follows a gap may not belong to the start before it.
 void Tracker::handle(const tactus_log_gap_event &) {
     leave_pause();
-    state_.whole_cycle.reset();
+    state_.cycle.reset();
 }
 
 // Cycles
 
 std::optional<Cycle> &Tracker::open_cycle(UDATA type) {
-    return is_partial(type) ? state_.partial_cycle : state_.whole_cycle;
+    return is_young(type) && !state_.from_tactus ? state_.nested_cycle : state_.cycle;
 }
 
 void Tracker::handle(const MM_GCCycleStartEvent &event) {
@@ -235,6 +235,7 @@ void Tracker::handle(const MM_GCPostCycleEndEvent &event) {
     // Balanced's mark phase frees nothing, so it does not tell what is live.
     cycle.whole_heap =
         event.cycleType == TACTUS_CYCLE_GLOBAL || event.cycleType == TACTUS_CYCLE_GLOBAL_COLLECT;
+    cycle.young = is_young(event.cycleType);
     cycle.used_after = cycle.live = state_.latest_used;
     std::optional<Bytes> size;
     if (run_.from_tactus) {
@@ -365,7 +366,7 @@ void Tracker::handle(const tactus_heartbeat_summary_event &event) {
     heartbeat.least_used = state_.latest_used = used(event.maxFreeBytes);
     heartbeat.most_used = used(event.minFreeBytes);
     heartbeat.place = place_;
-    if (std::optional<Cycle> &cycle = state_.whole_cycle) {
+    if (std::optional<Cycle> &cycle = state_.cycle) {
         charge(*cycle, heartbeat.count, heartbeat.total, heartbeat.longest, heartbeat.end);
     }
     if (heartbeat.end >= run_.from && heartbeat.start < run_.to) {

@@ -103,8 +103,8 @@ private:
         std::optional<Bytes> used_before_synchronous;
         std::string last_thread;
 
-        // A collection of part of the heap can run inside a cycle over all of it.
-        std::optional<Cycle> whole_cycle, partial_cycle;
+        // OpenJ9 can run a young cycle inside one over the whole heap. Tactus runs one at a time.
+        std::optional<Cycle> cycle, nested_cycle;
         std::vector<Cycle> ended; // waiting for the end of the pause in which they ended
     } state_;
 

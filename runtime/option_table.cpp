@@ -211,6 +211,8 @@ constexpr Option options[] = {
      set<&Config::synchronous_gc_on_oom, false>},
     {Group::xgc, "synchronousGCOnOOM", "", "", "", set<&Config::synchronous_gc_on_oom, true>},
 
+    {Group::xgc, "noYoungCycles", "", "", "make every cycle trace the whole heap",
+     set<&Config::young_cycles, TACTUS_YOUNG_CYCLES_NEVER>},
     {Group::plain, "-Xnoclassgc", "", "", "never unload types",
      set<&Config::class_gc, TACTUS_CLASS_GC_NEVER>},
     {Group::plain, "-Xalwaysclassgc", "", "", "try to unload types in every cycle",

@@ -112,7 +112,7 @@ void HeapJudge::end_run() {
                    describe_rise(live_.points(), *rate, run_->max_heap), advice, last_cycle_};
         return;
     }
-    // Partial collections leave old garbage behind, so they are weak evidence: use them only when
+    // Young cycles leave old garbage behind, so they are weak evidence: use them only when
     // there is nothing better and the heap is getting full.
     const Points remaining = remaining_.points();
     const std::optional<double> rate = lasting_rise(remaining);
@@ -146,19 +146,19 @@ void HeapJudge::add(const Cycle &cycle) {
     if (cycle.live) {
         remaining_.add(cycle.end, *cycle.live);
     }
-    if (!cycle.whole_heap) {
-        return;
-    }
-    ++cycles_;
-    if (cycle.live) {
+    if (cycle.whole_heap && cycle.live) {
         live_.add(cycle.end, *cycle.live);
         most_live_ = std::max(most_live_, *cycle.live);
     }
+    if (!cycle.whole_heap && !run_->from_tactus) {
+        return; // OpenJ9 paces no other cycle
+    }
+    ++cycles_;
     if (cycle.fell_behind) {
         ++cycles_behind_;
-        if (const Bytes needed = heap_to_keep_up(cycle); needed > heap_needed_) {
-            heap_needed_ = needed;
-            ceiling_ = ceiling_of(*run_);
+        Need &need = cycle.young ? young_need_ : need_;
+        if (const Bytes heap = heap_to_keep_up(cycle); heap > need.heap) {
+            need = {heap, cycle.live.value_or(0), ceiling_of(*run_)};
         }
     }
     since_cycle_ = {};
@@ -180,30 +180,34 @@ Bytes HeapJudge::heap_to_keep_up(const Cycle &cycle) const {
     return whole(margin * (real(*cycle.live) + 2 * allocated));
 }
 
-std::string HeapJudge::advise_more_room() const {
-    const bool fits_the_limit = heap_needed_ != 0 && heap_needed_ <= max_heap_;
-    if (fits_the_limit && ceiling_ == Ceiling::by_default) {
+std::string HeapJudge::advise_on(const Need &need) const {
+    const std::string live = say_bytes(real(std::max(most_live_, need.live)));
+    const std::string heap = say_bytes(real(need.heap));
+    const std::string size = as_option_size(need.heap);
+    if (need.heap > max_heap_) {
+        return fmt::format("With up to {} live and this allocation rate, a heap of about {} should "
+                           "meet the target: try -Xmx{}, or allocate less.",
+                           live, heap, size);
+    }
+    switch (need.ceiling) {
+    case Ceiling::by_default:
         return fmt::format("With no -Xmx among the options, the heap grows only to its default "
                            "ceiling, which follows the live data (up to {}). A heap of about {} "
                            "should meet the target: try -Xmx{}.",
-                           say_bytes(real(most_live_)), say_bytes(real(heap_needed_)),
-                           as_option_size(heap_needed_));
-    }
-    if (fits_the_limit && ceiling_ == Ceiling::soft_limit) {
-        return fmt::format("A heap of about {} should meet the target: try -Xsoftmx{}.",
-                           say_bytes(real(heap_needed_)), as_option_size(heap_needed_));
-    }
-    if (fits_the_limit) {
+                           live, heap, size);
+    case Ceiling::soft_limit:
+        return fmt::format("A heap of about {} should meet the target: try -Xsoftmx{}.", heap,
+                           size);
+    default:
         return fmt::format("A heap of about {} should meet the target, and the limit is {}: try "
                            "-Xms{}, and lower -XXgc:trigger if you have set it.",
-                           say_bytes(real(heap_needed_)), say_bytes(real(max_heap_)),
-                           as_option_size(heap_needed_));
+                           heap, say_bytes(real(max_heap_)), size);
     }
-    if (heap_needed_ != 0) {
-        return fmt::format("With up to {} live and this allocation rate, a heap of about {} should "
-                           "meet the target: try -Xmx{}, or allocate less.",
-                           say_bytes(real(most_live_)), say_bytes(real(heap_needed_)),
-                           as_option_size(heap_needed_));
+}
+
+std::string HeapJudge::advise_more_room() const {
+    if (const Need &need = need_.heap != 0 ? need_ : young_need_; need.heap != 0) {
+        return advise_on(need);
     }
     if (most_live_ == 0) {
         return "Raise -Xmx, or keep less data alive.";

@@ -45,6 +45,7 @@ std::string prometheus_text(const Figures &figures) {
     metric("log_finished", figures.finished ? 1 : 0, "1 if the last run closed its log.");
     metric("log_problems_total", real(figures.problems), "Places where the log may lack events.");
     metric("gc_cycles_total", real(figures.cycles), "Cycles that ended.");
+    metric("gc_young_cycles_total", real(figures.young_cycles), "Young cycles among them.");
     metric("gc_synchronous_total", real(figures.sync_gcs), "Synchronous GCs.");
     metric("out_of_memory_total", real(figures.out_of_memory),
            "Failed allocations and fatal excessive-GC warnings.");

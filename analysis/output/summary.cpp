@@ -46,6 +46,7 @@ std::vector<Row> rows_of(const Figures &figures) {
     std::vector<Row> rows{
         {"Elapsed", real(figures.elapsed), Unit::time, Better::neither},
         {"Cycles", real(figures.cycles), Unit::count, Better::neither},
+        {"  young", real(figures.young_cycles), Unit::count, Better::neither},
         {"Synchronous GCs", real(figures.sync_gcs), Unit::count},
         {"  at shutdown", real(figures.sync_gcs_at_shutdown), Unit::count, Better::neither},
         {"Out of memory", real(figures.out_of_memory), Unit::count},
@@ -174,6 +175,7 @@ std::string summary_json(const Summary &summary) {
         json.member("finished", figures.finished);
         json.milliseconds("elapsed_ms", figures.elapsed);
         json.member("cycles", figures.cycles);
+        json.member("young_cycles", figures.young_cycles);
         json.member("sync_gcs", figures.sync_gcs);
         json.member("sync_gcs_at_shutdown", figures.sync_gcs_at_shutdown);
         json.member("out_of_memory", figures.out_of_memory);

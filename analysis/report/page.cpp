@@ -130,11 +130,13 @@ std::string tiles(const Figures &figures) {
            figures.mmu[window + 1]) {
         ++window;
     }
+    const std::string young =
+        figures.young_cycles == 0 ? "" : ", " + say_number(figures.young_cycles) + " young";
     return tile("Longest pause", time(figures.longest_pause),
                 "of " + say_count(figures.pauses, "pause")) +
            tile("99th percentile", say(figures.p99, time), "median " + say(figures.p50, time)) +
            tile("Time in pauses", say(figures.gc_share(), say_percent),
-                time(figures.paused) + " in " + say_count(figures.cycles, "cycle")) +
+                time(figures.paused) + " in " + say_count(figures.cycles, "cycle") + young) +
            tile("MMU", say(figures.mmu[window], say_percent),
                 "over " + time(summary_windows[window])) +
            tile("Peak after GC", say(figures.peak_after_gc, size),

@@ -203,6 +203,39 @@ BOOST_AUTO_TEST_CASE(a_live_set_rises_only_if_it_keeps_rising) {
     repeat(20, [&] { expect(judge(30, [&](unsigned) { return 100 + random() % 20; }), "", ""); });
 }
 
+BOOST_AUTO_TEST_CASE(young_cycles_tell_the_live_data_only_for_want_of_better) {
+    const auto old_data_grows = [](bool with_global_cycles) {
+        return judge_run([&](Heap &heap) {
+            for (unsigned i = 0; i < 40; ++i) {
+                heap.healthy_cycle((100 + 2 * i) * mebibyte, 1, TACTUS_CYCLE_SCAVENGE);
+                if (with_global_cycles && i % 5 == 0) {
+                    heap.healthy_cycle(20 * mebibyte, 1);
+                }
+            }
+        });
+    };
+    expect(old_data_grows(true), "", "");
+    expect(old_data_grows(false), "rising-live-set", "some of it may be garbage");
+
+    const auto fall_behind = [](Heap &heap, UDATA type, Bytes live) {
+        heap.start_cycle(type);
+        repeat(400, [&] {
+            heap.run(Heap::quantum);
+            heap.pause(Heap::quantum, TACTUS_CAUSE_BEHIND);
+        });
+        heap.end_cycle(live);
+    };
+    const Judgement young =
+        judge_run([&](Heap &heap) { fall_behind(heap, TACTUS_CYCLE_SCAVENGE, 64 * mebibyte); });
+    expect(young, "falling-behind", "behind in 1 of 1 finished cycle");
+    expect(young, "falling-behind", "(up to 64 MiB)");
+    expect(judge_run([&](Heap &heap) {
+               fall_behind(heap, TACTUS_CYCLE_SCAVENGE, 200 * mebibyte);
+               fall_behind(heap, TACTUS_CYCLE_GLOBAL, 64 * mebibyte);
+           }),
+           "falling-behind", "try -Xmx112m.");
+}
+
 BOOST_AUTO_TEST_CASE(a_cycle_never_ends_only_if_it_keeps_working) {
     const auto judge = [](unsigned increments) {
         return judge_run([&](Heap &heap) {

@@ -42,10 +42,11 @@ public:
         allocated_ += time * (100 * mebibyte / 1024) / (second / 1024);
     }
 
-    void start_cycle() {
+    void start_cycle(UDATA type = TACTUS_CYCLE_GLOBAL) {
+        cycle_type_ = type;
         MM_CommonGCData heap = common_data();
-        tactus::dispatch(hooks_, MM_GCCycleStartEvent{nullptr, now_, 0, &heap, TACTUS_CYCLE_GLOBAL,
-                                                      WORK_TRIGGER, allocated_});
+        tactus::dispatch(
+            hooks_, MM_GCCycleStartEvent{nullptr, now_, 0, &heap, type, WORK_TRIGGER, allocated_});
     }
 
     void start_sweep() { tactus::dispatch(hooks_, MM_SweepStartEvent{nullptr, now_, 0}); }
@@ -85,16 +86,17 @@ public:
         MM_CommonGCData heap = common_data();
         auto end = at_now<MM_GCPostCycleEndEvent>();
         end.commonData = &heap;
-        end.cycleType = TACTUS_CYCLE_GLOBAL;
+        end.cycleType = cycle_type_;
         end.allocatedBytes = allocated_;
         end.liveBytes = live;
         end.committedBytes = 2 * live;
         tactus::dispatch(hooks_, end);
     }
 
-    void healthy_cycle(Bytes live = 64 * mebibyte, unsigned increments = 100) {
+    void healthy_cycle(Bytes live = 64 * mebibyte, unsigned increments = 100,
+                       UDATA type = TACTUS_CYCLE_GLOBAL) {
         run(500 * millisecond);
-        start_cycle();
+        start_cycle(type);
         keep_time(increments);
         end_cycle(live);
     }
@@ -121,6 +123,7 @@ private:
     J9HookInterface **hooks_;
     Ns now_ = 7 * second; // a heap's clock need not start at 0
     Bytes allocated_ = 0, used_ = 0;
+    UDATA cycle_type_ = TACTUS_CYCLE_GLOBAL;
 };
 
 struct Collection {

@@ -66,7 +66,7 @@ long count_of(const std::string &text, const std::string &part) {
 BOOST_FIXTURE_TEST_CASE(summary_prints_one_object, Logs) {
     BOOST_TEST(output_of("tactus summary --json - <tactus.xml") ==
                R"({"runs":1,"policy":"metronome","finished":true,"elapsed_ms":2160.0,"cycles":4,)"
-               R"("sync_gcs":0,"sync_gcs_at_shutdown":0,"out_of_memory":0,)"
+               R"("young_cycles":0,"sync_gcs":0,"sync_gcs_at_shutdown":0,"out_of_memory":0,)"
                R"("allocated_bytes":222298104,)"
                R"("pauses":{"count":400,"total_ms":40.0,"max_ms":0.1,"p50_ms":0.1,"p99_ms":0.1,)"
                R"("p999_ms":0.1},"time_to_stop":{"total_ms":0.0,"max_ms":0.0},)"
@@ -175,6 +175,28 @@ BOOST_FIXTURE_TEST_CASE(the_collection_at_shutdown_is_set_apart, Workspace) {
                         "Synchronous GCs 1\n at shutdown 1\n"));
     BOOST_TEST(contains(output_of("tactus summary --json gc.xml"),
                         R"("sync_gcs":1,"sync_gcs_at_shutdown":1,)"));
+}
+
+BOOST_FIXTURE_TEST_CASE(young_cycles_are_logged_and_shown_as_such, Workspace) {
+    write_tactus_log("gc.xml", [](Heap &heap) {
+        heap.healthy_cycle(mebibyte, 7, TACTUS_CYCLE_SCAVENGE);
+        heap.healthy_cycle(mebibyte, 7, TACTUS_CYCLE_SCAVENGE);
+        heap.healthy_cycle();
+    });
+    BOOST_TEST(count_of(read("gc.xml"), R"( type="scavenge" )") == 4);
+    BOOST_TEST(output_of("tactus replay gc.xml") == read("gc.xml"));
+    BOOST_TEST(
+        contains(output_of("tactus summary --json gc.xml"), R"("cycles":3,"young_cycles":2,)"));
+    BOOST_TEST(contains(output_of("tactus report gc.xml -o -"), "in 3 cycles, 2 young"));
+    BOOST_TEST(count_of(output_of("tactus export --format jsonl gc.xml"),
+                        R"("kind":"scavenge","pauses":7,)") == 2);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_long_export_is_whole_and_in_order, Workspace) {
+    write_tactus_log("long.xml", [](Heap &heap) { heap.healthy_cycle(mebibyte, 50'000); });
+    BOOST_TEST(output_of("tactus export --format csv long.xml -o pauses.csv && "
+                         "sed 1d pauses.csv | cut -d, -f3 | sort -nuc && wc -l <pauses.csv") ==
+               "50001\n");
 }
 
 BOOST_FIXTURE_TEST_CASE(exports_hold_every_pause, Logs) {

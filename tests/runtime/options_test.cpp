@@ -29,6 +29,7 @@ std::map<std::string, std::string> values_of(const Settings &settings) {
             {"threads", text(heap.gc_threads)},
             {"age", text(heap.soft_reference_age)},
             {"classgc", text(heap.class_gc)},
+            {"young", text(heap.young_cycles)},
             {"sync", text(heap.synchronous_gc_on_oom)},
             {"explicit", text(heap.explicit_gc)},
             {"verify", text(heap.verify)},
@@ -68,6 +69,7 @@ BOOST_AUTO_TEST_SUITE(options)
 BOOST_AUTO_TEST_CASE(each_has_its_effect) {
     const std::pair<const char *, const char *> cases[] = {
         {"-Xmx64m -Xms512K -Xsoftmx2M", "max=67108864 min=524288 soft=2097152"},
+        {"-Xgc:noYoungCycles", "young=1"},
         {"-Xmx1g -Xmx1100000", "max=1048576"},
         {"-Xmx1gb", "max=1073741824 warnings=1"},
         {"-Xgc:targetPausetime=3", "quantum=3000000"},

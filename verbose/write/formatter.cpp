@@ -11,6 +11,10 @@ using format::logged_text;
 
 constexpr size_t max_held_line_bytes = 4096; // a pause that never ends must not gather for ever
 
+std::string_view cycle_name(UDATA type) {
+    return type == TACTUS_CYCLE_SCAVENGE ? "scavenge" : "global";
+}
+
 } // namespace
 
 // Taking events
@@ -212,22 +216,22 @@ void Formatter::on(const MM_MetronomeTriggerEndEvent & /*event*/) {
     stanza().blank_line();
 }
 
-void Formatter::on(const MM_GCCycleStartEvent & /*event*/) {
+void Formatter::on(const MM_GCCycleStartEvent &event) {
     end_heartbeat();
     const Milliseconds interval{time_since(run_.last_cycle_start.value_or(now_))};
     const Stamp stamp = next_stamp();
-    stanza().empty("cycle-start", "id", stamp.id, "type", "global", "contextid", "0", "timestamp",
-                   stamp.time, "intervalms", interval);
+    stanza().empty("cycle-start", "id", stamp.id, "type", cycle_name(event.cycleType), "contextid",
+                   "0", "timestamp", stamp.time, "intervalms", interval);
     run_.cycle_id = stamp.id;
     run_.last_cycle_start = now_;
     run_.phase = Phase::precollect;
 }
 
-void Formatter::on(const MM_GCPostCycleEndEvent & /*event*/) {
+void Formatter::on(const MM_GCPostCycleEndEvent &event) {
     end_heartbeat();
     const Stamp stamp = next_stamp();
-    stanza().empty("cycle-end", "id", stamp.id, "type", "global", "contextid", stamp.cycle_id,
-                   "timestamp", stamp.time);
+    stanza().empty("cycle-end", "id", stamp.id, "type", cycle_name(event.cycleType), "contextid",
+                   stamp.cycle_id, "timestamp", stamp.time);
     run_.cycle_id = 0;
     run_.phase = Phase::unknown;
     ++document_.cycles;

@@ -1,7 +1,7 @@
 // Chooses and opens a log's files without destroying anyone else's.
 //
 // A log holds flock on its file. That is how heaps and processes see each other, and it ends with
-// the process however that dies.
+// the process however that dies. A host guards a file of its own by holding a shared lock on it.
 #pragma once
 
 #include "verbose/write/file_name.hpp"
