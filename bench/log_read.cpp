@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <stdexcept>
 
 namespace tactus::bench {
@@ -51,17 +52,22 @@ public:
 
     [[nodiscard]] const Row &xmllint() const { return xmllint_; }
 
-    [[nodiscard]] Row measure(const std::string &command) const {
+    [[nodiscard]] Row measure(const std::string &command, bool to_new_file) const {
         const ScratchFile output;
-        Row row = time(command, command_line(command, log_.path(), output.path()));
+        Row row = time(command, command_line(command, log_.path(), output.path()),
+                       to_new_file ? output.path().c_str() : nullptr);
         return row.set("times_xmllint", row.get("mb_per_s") / xmllint_.get("mb_per_s"));
     }
 
 private:
-    [[nodiscard]] Row time(const std::string &name, const Words &arguments) const {
+    [[nodiscard]] Row time(const std::string &name, const Words &arguments,
+                           const char *file_to_remove = nullptr) const {
         const double mb_read = name == "compare" ? 2 * mb_ : mb_;
         Table rows;
         for (int run = 0; run < runs_; ++run) {
+            if (file_to_remove != nullptr) {
+                std::remove(file_to_remove);
+            }
             const ChildRun child = run_child(arguments);
             if (name == "summary") {
                 require_every_pause(child.out);
@@ -100,6 +106,8 @@ LogReading::LogReading(Flags &flags) : logs_(all_logs), commands_(all_commands) 
     flags.add("--mb", large_mb_, "The size of the large log to read");
     flags.add("--log", logs_, "Whose logs to read", all_logs);
     flags.add("--command", commands_, "The commands and export formats to time", all_commands);
+    flags.add("--new-output", to_new_file_,
+              "Write a new file each time; replacing one waits for the disk");
 }
 
 Table LogReading::measure(int runs) const {
@@ -111,7 +119,7 @@ Table LogReading::measure(int runs) const {
             for (const std::string &command : commands_) {
                 // The verbose handler writes only Metronome's stanzas.
                 if (command != "replay" || kind == "tactus") {
-                    table.push_back(trial.measure(command));
+                    table.push_back(trial.measure(command, to_new_file_));
                 }
             }
         }

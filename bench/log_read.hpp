@@ -15,6 +15,7 @@ public:
 
 private:
     double large_mb_ = 200;
+    bool to_new_file_ = false;
     std::vector<std::string> logs_;
     std::vector<std::string> commands_;
 };
