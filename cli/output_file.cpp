@@ -107,13 +107,13 @@ bool OutputFile::write(std::string_view text) {
 }
 
 // A rename over another file makes ext4 send the whole draft to the disk there and then. Sending
-// it on the way overlaps that with the work.
+// it on the way overlaps that with the work, and frees its pages for the text to come.
 void OutputFile::send_to_disk(std::size_t bytes) {
     constexpr std::size_t batch_bytes = 16 << 20;
     unsent_bytes_ += bytes;
     if (unsent_bytes_ >= batch_bytes) {
         unsent_bytes_ = 0;
-        sync_file_range(fileno(file_), 0, 0, SYNC_FILE_RANGE_WRITE);
+        posix_fadvise(fileno(file_), 0, 0, POSIX_FADV_DONTNEED);
     }
 }
 
