@@ -83,7 +83,7 @@ private:
     void keep(const auto & /* a plain value */) {}
     [[gnu::noinline]] void keep(const char *&text) {
         const std::string &copy = texts_.emplace_front(text);
-        apart_bytes_ += sizeof copy + copy.capacity();
+        apart_bytes_ += sizeof(std::string) + copy.capacity();
         text = copy.c_str();
     }
     [[gnu::noinline]] void keep(MM_CommonGCData *&data) {
