@@ -22,8 +22,9 @@ Cycle::Cycle(const CycleParts &parts, const tactus_config &config)
 
 void Cycle::start(CycleKind kind, bool keeps_cards, uint32_t soft_age_limit) {
     assert(step() == Step::idle && tracing.pool.is_drained());
+    assert(kind == CycleKind::full || tracing.cards.are_kept());
     kind_ = kind;
-    tracing.cards.begin_cycle(kind, keeps_cards);
+    tracing.cards.begin_cycle(keeps_cards);
     tracing.soft_age_limit = soft_age_limit;
     world.retire_runs();
     set_step(Step::snapshot);

@@ -166,7 +166,8 @@ bool refill_quietly(Mutator &mutator, Lane lane, size_t cell_bytes, Type *owner)
             mutator.heap.types.promote(type);
         }
     }
-    return allocate_small(mutator, {type, length, shared.lane, shared.cell_bytes});
+    const auto lane = static_cast<Lane>(type.shared_runs + shared.lane);
+    return allocate_small(mutator, {type, length, lane, shared.cell_bytes});
 }
 
 } // namespace

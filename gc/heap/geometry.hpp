@@ -5,6 +5,7 @@
 //   cell   the room for one object. In a span that types share, a header precedes each object.
 //   run    adjacent free cells that one mutator is bumping through.
 //   lane   a size class or a hot type. Each has its own spans, and a run in every mutator.
+//   leaf   an object that keeps no other alive.
 #pragma once
 
 #include <tactus/gc.h>
@@ -65,7 +66,9 @@ constexpr SizeClass size_class(size_t bytes) {
     return {static_cast<Lane>((shift - 4) * 8 + steps), steps << shift};
 }
 
-constexpr Lane first_hot_lane = size_class(largest_cell).lane + 1;
+// Each class has a second lane for leaves, so that marking one need not read its header.
+constexpr Lane leaf_lanes = size_class(largest_cell).lane; // added to the class's own
+constexpr Lane first_hot_lane = 2 * leaf_lanes + 1;
 constexpr Lane lane_count = TACTUS_RUNS;
 static_assert(size_class(TACTUS_INLINE_CELL + 1).lane == size_class(TACTUS_INLINE_CELL).lane + 1);
 static_assert(first_hot_lane < lane_count);

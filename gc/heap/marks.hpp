@@ -28,6 +28,14 @@ struct Survivors {
     uint32_t old = 0, young = 0;
 };
 
+// The mark bytes of one block, by the offsets of its cells.
+struct BlockBytes {
+    uint8_t *bytes;
+    unsigned shift;
+
+    uint8_t &operator[](Offset cell) const { return bytes[cell % block_bytes >> shift]; }
+};
+
 // A view of tables that the space owns, small enough for an inner loop to copy into registers.
 class Marks {
 public:
@@ -35,9 +43,10 @@ public:
     static constexpr size_t bytes_per_block = block_bytes / granule_bytes;
 
     // A block of large cells uses only the first few of its bytes, and so few cache lines.
-    struct BlockMarks {
+    struct alignas(4) BlockMarks {
         uint8_t state;
         uint8_t stride_log2; // one byte stands for this many granules
+        bool has_only_leaves;
     };
 
     Marks(uint8_t *bytes, BlockMarks *blocks) : bytes_(bytes), blocks_(blocks) {}
@@ -47,10 +56,10 @@ public:
     [[nodiscard]] unsigned stride_log2(Block block) const {
         return load_relaxed(blocks_[block].stride_log2);
     }
-    [[nodiscard]] uint8_t &byte(Offset object) const {
-        const Block block = block_of(object);
-        return bytes_of(block)[object % block_bytes / granule_bytes >> stride_log2(block)];
+    [[nodiscard]] BlockBytes of(Block block) const {
+        return {bytes_of(block), stride_log2(block) + unsigned{std::countr_zero(granule_bytes)}};
     }
+    [[nodiscard]] uint8_t &byte(Offset object) const { return of(block_of(object))[object]; }
 
     [[nodiscard]] BlockState state(Block block) const {
         return static_cast<BlockState>(load_relaxed(blocks_[block].state));
@@ -59,10 +68,15 @@ public:
         store_relaxed(blocks_[block].state, static_cast<uint8_t>(state));
     }
 
+    [[nodiscard]] bool has_only_leaves(Block block) const {
+        return load_relaxed(blocks_[block].has_only_leaves);
+    }
+
     // For a block whose bytes are all zero.
-    void format(Block block, size_t cell_bytes, BlockState state) const {
+    void format(Block block, size_t cell_bytes, bool has_only_leaves, BlockState state) const {
         const auto log2 = std::bit_width(std::min(cell_bytes, block_bytes) / granule_bytes) - 1;
         store_relaxed(blocks_[block].stride_log2, static_cast<uint8_t>(log2));
+        store_relaxed(blocks_[block].has_only_leaves, has_only_leaves);
         set_state(block, state);
     }
 

@@ -51,13 +51,21 @@ size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes
             ++index; // the count of free cells keeps this within the span
         }
         const Offset first = span.cell(index);
+        const auto in_block = static_cast<uint32_t>(block_bytes - 1 - first % block_bytes) /
+                                  static_cast<uint32_t>(cell_bytes) +
+                              1;
         passed = cells_within(std::min(most_bytes, window_bytes), cell_bytes,
-                              std::min(window_cells, span.cells - index));
+                              std::min({window_cells, span.cells - index, in_block}));
+        const BlockBytes bytes = marks.of(block_of(first));
+        __builtin_prefetch(&bytes[first] + 2 * cache_line_bytes);
         uint64_t free = 0;
-        for (uint32_t i = 0; i < passed; ++i) {
-            free |= uint64_t{!marks.is_set(first + i * cell_bytes)} << i;
+        for (uint32_t i = passed; i-- > 0;) {
+            free = free * 2 + (load_relaxed(bytes[first + i * cell_bytes]) == 0 ? 1 : 0);
         }
-        for_each_bit(free, [&](size_t i) { prepare(span, owner, first + i * cell_bytes, 1); });
+        for (uint64_t left = free; left != 0;) {
+            const auto [from, to] = take_lowest_run(left);
+            prepare(span, owner, first + from * cell_bytes, to - from);
+        }
         reserved = static_cast<uint32_t>(std::popcount(free));
         state.ready = free;
         state.window = state.end = space_.base() + first;

@@ -4,8 +4,16 @@
 #include "gc/heap/space.hpp"
 
 #include <array>
+#include <utility>
 
 namespace tactus::gc {
+
+// Clears the lowest run of set bits, and returns where it began and ended.
+inline std::pair<size_t, size_t> take_lowest_run(uint64_t &bits) {
+    const uint64_t carried = bits + (bits & -bits); // the carry stops at the run's end
+    const int from = std::countr_zero(std::exchange(bits, bits & carried));
+    return {from, std::countr_zero(carried)};
+}
 
 class Runs {
 public:
@@ -20,11 +28,9 @@ public:
         LaneState &state = lanes_[lane];
         char *cell = inlined_.cursors[lane];
         if (cell == state.end) {
-            // Adding the lowest bit carries through its neighbours, to the end of their run.
-            const uint64_t carried = state.ready + (state.ready & -state.ready);
-            cell = state.window + static_cast<size_t>(std::countr_zero(state.ready)) * cell_bytes;
-            state.end = state.window + static_cast<size_t>(std::countr_zero(carried)) * cell_bytes;
-            state.ready &= carried;
+            const auto [from, to] = take_lowest_run(state.ready);
+            cell = state.window + from * cell_bytes;
+            state.end = state.window + to * cell_bytes;
         }
         inlined_.cursors[lane] = cell + cell_bytes;
         inlined_.limits[lane] = state.end;

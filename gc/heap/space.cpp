@@ -68,17 +68,18 @@ Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
     if (spans.partial != 0) {
         span = &spans_[spans.partial];
         spans.partial = span->next_partial;
+        __builtin_prefetch(&spans_[spans.partial]);
+        __builtin_prefetch(marks_.bytes_of(spans.partial));
         set_free_bytes(spans, spans.free_bytes - span->free_bytes());
     } else {
         const size_t blocks = blocks_for(cell_bytes, owner);
         bool zeroed = false;
-        span = make_span(blocks, cell_bytes, owner, zeroed);
+        span = make_span(lane, blocks, cell_bytes, owner, zeroed);
         if (span == nullptr) {
             return nullptr;
         }
         span->first_cell += padding_for(owner);
         span->cells = span->free_cells = static_cast<uint32_t>(cells_in(blocks, cell_bytes, owner));
-        span->lane = static_cast<uint16_t>(lane);
         span->has_destructors = owner != nullptr && owner->destroy != nullptr;
     }
     spans.taken_bytes += span->free_bytes();
@@ -97,7 +98,7 @@ Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
     const size_t blocks = divide_up(type.bytes_for(length), block_bytes);
     const std::lock_guard guard(lock_);
     sweep_lazily(std::min(blocks * blocks_swept_per_block_taken, most_blocks_swept_lazily));
-    Span *span = make_span(blocks, blocks * block_bytes, &type, zeroed);
+    Span *span = make_span(0, blocks, blocks * block_bytes, &type, zeroed);
     if (span != nullptr) {
         span->length = length;
         span->cells = span->watermark = 1;
@@ -108,17 +109,18 @@ Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
     return span;
 }
 
-Span *Space::make_span(size_t blocks, size_t cell_bytes, Type *owner, bool &zeroed) {
+Span *Space::make_span(Lane lane, size_t blocks, size_t cell_bytes, Type *owner, bool &zeroed) {
     const Blocks::Taken taken = blocks_.take(blocks, limit());
     if (taken.first == 0) {
         return nullptr;
     }
     zeroed = taken.zeroed;
+    const bool has_only_leaves = owner != nullptr ? owner->is_leaf() : lane > leaf_lanes;
     // Only blocks where an object can start need a type and a state.
     const size_t with_starts = owner != nullptr ? 1 : blocks;
     for (Block block = taken.first; block < taken.first + with_starts; ++block) {
         block_types_[block] = owner;
-        marks_.format(block, cell_bytes,
+        marks_.format(block, cell_bytes, has_only_leaves,
                       allocates_marked() ? BlockState::newborn : BlockState::untouched);
         if (block != taken.first) {
             os::touch_pages(marks_.bytes_of(block), 1);
@@ -129,6 +131,7 @@ Span *Space::make_span(size_t blocks, size_t cell_bytes, Type *owner, bool &zero
     span = {};
     span.first_cell = start_of(taken.first);
     span.cell_bytes = cell_bytes;
+    span.lane = static_cast<uint16_t>(lane);
     span.blocks = static_cast<uint32_t>(blocks);
     span.sweep = sweeps_;
     return &span;

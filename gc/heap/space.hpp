@@ -129,7 +129,7 @@ private:
         return header;
     }
 
-    Span *make_span(size_t blocks, size_t cell_bytes, Type *owner, bool &zeroed);
+    Span *make_span(Lane lane, size_t blocks, size_t cell_bytes, Type *owner, bool &zeroed);
     void free_span(Span &span);
     void count_taken(size_t bytes);
     void list_partial(Span &span);

@@ -56,13 +56,13 @@ Type::Type(const tactus_type_spec &spec)
         shape = Shape::callback;
     } else if (element_slots.empty() && std::all_of(slots.begin(), slots.end(), fits_mask)) {
         shape = Shape::simple;
-        is_leaf = !has_slots;
         for (const Slot &slot : slots) {
             const uint64_t bit = uint64_t{1} << (slot.offset / word_bytes);
             slot_words |= bit;
             tagged_words |= slot.kind == TACTUS_SLOT_TAGGED ? bit : 0;
         }
     }
+    shared_runs = is_leaf() ? leaf_lanes : 0;
 }
 
 Types::Types(size_t capacity, size_t limit)

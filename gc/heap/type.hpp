@@ -42,10 +42,12 @@ struct Type : tactus_type {
     explicit Type(const tactus_type_spec &spec); // throws std::invalid_argument
 
     [[nodiscard]] size_t bytes_for(size_t length) const { return size + length * element_size; }
+    [[nodiscard]] bool is_leaf() const {
+        return shape == Shape::simple && slot_words == 0 && loader == nullptr;
+    }
     [[nodiscard]] bool can_be_hot() const { return element_size == 0 && size <= largest_hot_cell; }
 
     Shape shape = Shape::layout;
-    bool is_leaf = false; // marking an instance need not read it
     bool uninitialized;
     bool traces_only_slots;
     uint64_t slot_words = 0;   // bit n: word n is a slot

@@ -3,13 +3,14 @@
 #include "gc/mark/marker.hpp"
 #include "gc/mark/slots.hpp"
 
-#include <cassert>
+#include <functional>
+#include <numeric>
 
 namespace tactus::gc {
 
 namespace {
 
-constexpr size_t clean_blocks_per_unit = 4, clean_blocks_at_once = 256;
+constexpr size_t blocks_per_unit = 4, blocks_at_once = 256;
 
 } // namespace
 
@@ -23,36 +24,35 @@ void Cards::stamp(const void *start, size_t bytes) {
     }
 }
 
-void Cards::begin_cycle(CycleKind kind, bool keep) {
-    assert(kind == CycleKind::full || are_kept_);
+void Cards::begin_cycle(bool keep) {
     are_kept_ = keep;
-    previous_ = std::exchange(latest_, latest_ % UINT8_MAX + 1); // 0 is for cards never stamped
+    std::swap(previous_, latest_);
     next_block_ = 1;
-    end_block_ = kind == CycleKind::young ? space_.blocks().frontier() : 0;
+    end_block_ = std::exchange(has_stamps_, keep) ? space_.blocks().frontier() : 0;
     retraced_ = stamped_ = 0;
 }
 
+// A full cycle only takes the stamps off.
 size_t Cards::scan_some(Marker &marker) {
-    size_t passed = 0;
-    for (; passed < clean_blocks_at_once && !is_scanned(); ++passed) {
+    const Block first = next_block_;
+    size_t work = 0;
+    while (work == 0 && next_block_ - first < blocks_at_once && !is_scanned()) {
         const Block block = next_block_++;
-        const uint8_t *stamps = &stamps_[block * cards_per_block];
-        uint8_t recent = 0;
-        for (size_t i = 0; i < cards_per_block; ++i) {
-            recent |= static_cast<uint8_t>(is_recent(stamps[i]));
+        const std::span cards(&stamps_[block * cards_per_block], cards_per_block);
+        if ((std::reduce(cards.begin(), cards.end(), uint8_t{0}, std::bit_or()) & previous_) == 0) {
+            continue;
         }
-        const Span *span = recent != 0 ? space_.span_of(start_of(block)) : nullptr;
-        if (span != nullptr && span->old_cells != 0) {
-            size_t work = 1 + passed / clean_blocks_per_unit;
-            for (size_t i = 0; i < cards_per_block; ++i) {
-                if (is_recent(stamps[i])) {
-                    work += scan_card(*span, start_of(block) + i * card_bytes, marker);
-                }
+        const Span *span = space_.span_of(start_of(block));
+        const bool has_roots =
+            space_.cycle_kind() == CycleKind::young && span != nullptr && span->old_cells != 0;
+        for (size_t i = 0; i < cards_per_block; ++i) {
+            if (has_roots && (cards[i] & previous_) != 0) {
+                work += scan_card(*span, start_of(block) + i * card_bytes, marker);
             }
-            return work;
+            cards[i] &= latest_;
         }
     }
-    return 1 + passed / clean_blocks_per_unit;
+    return work + divide_up(next_block_ - first, blocks_per_unit);
 }
 
 size_t Cards::scan_card(const Span &span, Offset card, Marker &marker) {

@@ -1,8 +1,9 @@
 // Where old objects may point at young ones: the extra roots of a young cycle.
 //
-// The heap is cut into cards, and the barrier stamps a slot's card with the number of the latest
-// snapshot. A cycle makes old all that it traces, and that was all reachable at its snapshot. So an
-// old object can point at a young one only from a card that was stamped since then.
+// A cycle makes old all that it traces, and that was all reachable at its snapshot. So an old
+// object can point at a young one only from a slot that was written since then. The heap is cut
+// into cards, and the barrier stamps the slot's card. There are two stamps, which change places at
+// each snapshot: the cycle takes one off while the barrier goes on with the other.
 #pragma once
 
 #include "gc/heap/space.hpp"
@@ -26,8 +27,8 @@ public:
         if (are_kept() && space_.contains(address)) {
             // Reading first keeps threads that write to nearby cards from fighting over the line.
             uint8_t &card = stamps_[space_.offset_of(address) / card_bytes];
-            if (load_relaxed(card) != latest_) {
-                store_relaxed(card, latest_);
+            if (const uint8_t stamps = load_relaxed(card); (stamps & latest_) == 0) {
+                store_relaxed(card, stamps | latest_);
                 add_exclusively(stamped_, 1);
             }
         }
@@ -35,7 +36,7 @@ public:
     void stamp(const void *start, size_t bytes);
 
     // The rest are for pauses.
-    void begin_cycle(CycleKind kind, bool keep);
+    void begin_cycle(bool keep);
     [[nodiscard]] bool is_scanned() const { return next_block_ >= end_block_; }
     size_t scan_some(Marker &marker); // returns the work done
 
@@ -44,15 +45,13 @@ private:
     static constexpr size_t card_bytes = 1 * KiB;
     static constexpr size_t cards_per_block = block_bytes / card_bytes;
 
-    [[nodiscard]] bool is_recent(uint8_t stamp) const {
-        return stamp == previous_ || stamp == latest_;
-    }
     size_t scan_card(const Span &span, Offset card, Marker &marker);
 
     const Space &space_;
-    os::Table<uint8_t> stamps_; // never cleared: when a number comes round again it only adds work
+    os::Table<uint8_t> stamps_;
     bool are_kept_ = false;
-    uint8_t previous_ = 1, latest_ = 1;
+    bool has_stamps_ = false;
+    uint8_t previous_ = 1, latest_ = 2;
     Block next_block_ = 0, end_block_ = 0;
     Offset retraced_ = 0; // the last object that was traced whole
     alignas(64) size_t stamped_ = 0;

@@ -143,9 +143,10 @@ size_t Marker::trace(size_t work) {
             }
             if (!is_near) {
                 __builtin_prefetch(&view.marks.byte(item.first_offset()), 1);
-                const Type *type = space.block_type(block_of(item.first_offset()));
-                if (type == nullptr || !type->is_leaf) {
-                    view.prefetch(item.first_offset() - (type == nullptr ? header_bytes : 0));
+                if (const Block block = block_of(item.first_offset());
+                    !view.marks.has_only_leaves(block)) {
+                    view.prefetch(item.first_offset() -
+                                  (space.block_type(block) == nullptr ? header_bytes : 0));
                     view.prefetch(item.first_offset() + leading_bytes - 1);
                 }
                 if (queued < queue_items) {
@@ -179,6 +180,10 @@ size_t Marker::trace(size_t work) {
         if constexpr (solo) {
             tracing_.waiting.wake(object);
         }
+        if (view.marks.has_only_leaves(block)) {
+            store_relaxed(mark, view.marks.epoch());
+            continue;
+        }
         const Type &type = space.type_of(object);
         if (type.shape != Shape::callback || audience_ == Audience::increments) {
             store_relaxed(mark, view.marks.epoch());
@@ -193,12 +198,13 @@ size_t Marker::trace(size_t work) {
                 call_out([&] { make_room(stream_items); });
             }
             if (may_stream && is_near && space.block_type(block) != nullptr) {
-                const Stream stream = stream_block(view, object, type, bottom, top);
+                const Stream stream = stream_block(view, object, type, top);
                 top = stream.top;
                 done += stream.work;
                 previous = Item::object(stream.last).bits();
             } else {
-                view.push(AnySlots(type).push_all_but_last(view, object, top), top);
+                const auto push = [&](Offset target) { view.push(target, top); };
+                push(AnySlots(type).visit_all_but_last(view, object, push));
             }
         }
     }

@@ -35,8 +35,8 @@ class AnySlots {
 public:
     explicit AnySlots(const Type &type) : words_(type.slot_words), tagged_(type.tagged_words) {}
 
-    [[gnu::always_inline]] Offset push_all_but_last(const MarkView &view, Offset object,
-                                                    Item *&top) const {
+    [[gnu::always_inline]] Offset visit_all_but_last(const MarkView &view, Offset object,
+                                                     auto &visit) const {
         for (uint64_t words = words_;;) {
             const auto word = static_cast<unsigned>(__builtin_ctzll(words));
             const Offset target =
@@ -45,7 +45,7 @@ public:
             if (words == 0) {
                 return target;
             }
-            view.push(target, top);
+            visit(target);
         }
     }
 
@@ -63,16 +63,16 @@ struct LeadingSlots {
                type.tagged_words == (kind == TACTUS_SLOT_TAGGED ? type.slot_words : 0);
     }
 
-    [[gnu::always_inline]] Offset push_all_but_last(const MarkView &view, Offset object,
-                                                    Item *&top) const {
+    [[gnu::always_inline]] Offset visit_all_but_last(const MarkView &view, Offset object,
+                                                     auto &visit) const {
         for (unsigned word = 0; word + 1 < count; ++word) {
-            view.push(view.target(object, word, kind), top);
+            visit(view.target(object, word, kind));
         }
         return view.target(object, count - 1, kind);
     }
 };
 
-constexpr size_t stream_items = 256; // of stack that streaming may use
+constexpr size_t stream_items = 512; // of the marker's stack that streaming may use
 
 struct Stream {
     Item *top;
@@ -80,42 +80,59 @@ struct Stream {
     Offset last;
 };
 
-// Traces a marked object, and goes on for as long as the next is in the same block. There it has
-// the same type, so nothing needs looking up.
+// Traces a marked object, and all that it leads to within its block. Those have the same type, so
+// nothing needs looking up. References that lead out of the block go on the marker's stack.
 template <typename Slots>
 [[gnu::noinline]] Stream stream_block_of(const MarkView &shared_view, Offset object,
-                                         const Type &type, const Item *bottom, Item *top) {
+                                         const Type &type, Item *top) {
     constexpr size_t lookahead = 2 * KiB; // hardware prefetching stops at each page's edge
+    constexpr size_t most_slots = 64;
     const MarkView view = shared_view;
     const Slots slots(type);
-    const Item *const ceiling = top + (stream_items - 64);
     const Offset block = start_of(block_of(object));
     const Offset ahead = object - block < block_bytes / 2 ? lookahead : -lookahead;
-    uint8_t *const marks = view.marks.bytes_of(block_of(object));
-    const unsigned shift =
-        view.marks.stride_log2(block_of(object)) + unsigned{std::countr_zero(granule_bytes)};
-    const auto mark_of = [&](Offset cell) -> uint8_t & { return marks[(cell - block) >> shift]; };
+    const BlockBytes marks = view.marks.of(block_of(object));
+    const auto mark_if_unmarked = [&](Offset cell) {
+        uint8_t &mark = marks[cell];
+        const bool was_unmarked = !view.marks.has_epoch(mark);
+        if (was_unmarked) {
+            store_relaxed(mark, view.marks.epoch());
+        }
+        return was_unmarked;
+    };
+
+    // What is still to do in this block grows down from the end of the room, towards `top`.
+    Item *const end = top + stream_items;
+    Item *inside = end;
+    const auto sort = [&](Offset target) {
+        if (target - block < block_bytes) {
+            *--inside = Item::object(target);
+        } else {
+            view.push(target, top);
+        }
+    };
     for (size_t work = 0;; ++work) {
         view.prefetch(object + ahead);
-        Offset next = slots.push_all_but_last(view, object, top);
-        if (next - block >= block_bytes || top > ceiling || view.marks.has_epoch(mark_of(next))) {
-            view.push(next, top);
+        Offset next = slots.visit_all_but_last(view, object, sort);
+        const bool is_full = top + most_slots >= inside;
+        const bool is_for_later = next - block >= block_bytes || is_full;
+        if (is_for_later || !mark_if_unmarked(next)) {
+            if (is_for_later) {
+                view.push(next, top);
+            }
             do {
-                if (top == bottom || top > ceiling ||
-                    top[-1].bits() - block / word_bytes >= block_bytes / word_bytes) {
-                    return {top, work, object};
+                if (inside == end || is_full) {
+                    return {std::copy(inside, end, top), work, object};
                 }
-                next = (--top)->first_offset();
-            } while (view.marks.has_epoch(mark_of(next)));
+                next = (inside++)->first_offset();
+            } while (!mark_if_unmarked(next));
         }
-        store_relaxed(mark_of(next), view.marks.epoch());
         object = next;
     }
 }
 
 // Lists and pairs, the commonest layouts, get loops of their own.
-inline Stream stream_block(const MarkView &view, Offset object, const Type &type,
-                           const Item *bottom, Item *top) {
+inline Stream stream_block(const MarkView &view, Offset object, const Type &type, Item *top) {
     using Link = LeadingSlots<1, TACTUS_SLOT_PLAIN>;
     using Pair = LeadingSlots<2, TACTUS_SLOT_PLAIN>;
     using TaggedPair = LeadingSlots<2, TACTUS_SLOT_TAGGED>;
@@ -123,7 +140,7 @@ inline Stream stream_block(const MarkView &view, Offset object, const Type &type
                         : Pair::describes(type)       ? stream_block_of<Pair>
                         : TaggedPair::describes(type) ? stream_block_of<TaggedPair>
                                                       : stream_block_of<AnySlots>;
-    return stream(view, object, type, bottom, top);
+    return stream(view, object, type, top);
 }
 
 } // namespace tactus::gc

@@ -33,6 +33,7 @@ struct Load {
     uint64_t background_work = 0;
     uint64_t finishing_work = 0; // if all that is finalizable or unloadable were to die
     bool has_background = false; // a marker thread can help now
+    bool has_young_cycles = false;
 };
 
 enum class Stage : uint8_t {

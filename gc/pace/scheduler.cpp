@@ -77,7 +77,8 @@ void Scheduler::observe(uint64_t now) {
                     .background_work = background.work(),
                     .finishing_work = parts_.references.watched() * work_per_finalizer +
                                       parts_.types.unloadable() * work_per_type,
-                    .has_background = parts_.world.has_spare_cpu() && background.is_useful()});
+                    .has_background = parts_.world.has_spare_cpu() && background.is_useful(),
+                    .has_young_cycles = parts_.tracing.cards.are_kept()});
 }
 
 void Scheduler::direct_background() {

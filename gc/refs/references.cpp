@@ -16,7 +16,7 @@ Type &hot_type(Types &types, const char *name, size_t size, Shape shape) {
     spec.size = size;
     Type &type = types.create(spec);
     type.shape = shape;
-    type.is_leaf = false;
+    type.shared_runs = 0; // it is no leaf after all
     types.promote(type);
     return type;
 }

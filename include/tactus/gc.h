@@ -24,7 +24,7 @@ typedef struct tactus_scope {
 } tactus_scope;
 
 /* Private: what the inline functions use. A JIT may emit the same code. */
-enum { TACTUS_RUNS = 320, TACTUS_INLINE_CELL = 256, TACTUS_HEADER_SIZE = 8, TACTUS_GRANULE = 16 };
+enum { TACTUS_RUNS = 392, TACTUS_INLINE_CELL = 256, TACTUS_HEADER_SIZE = 8, TACTUS_GRANULE = 16 };
 struct tactus_mutator {
     bool barrier_is_on;
     bool poll_requested;
@@ -58,12 +58,13 @@ TACTUS_INLINE void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *typ
     }
     const size_t bytes = TACTUS_HEADER_SIZE + type->size + length * type->element_size;
     const size_t granules = (bytes + TACTUS_GRANULE - 1) / TACTUS_GRANULE;
-    char *object = mutator->cursors[granules];
-    if (TACTUS_UNLIKELY(object == mutator->limits[granules])) {
+    const size_t run = type->shared_runs + granules;
+    char *object = mutator->cursors[run];
+    if (TACTUS_UNLIKELY(object == mutator->limits[run])) {
         return tactus_alloc_slow(mutator, type, length);
     }
     TACTUS_ASSUME(object != NULL);
-    mutator->cursors[granules] = object + granules * TACTUS_GRANULE;
+    mutator->cursors[run] = object + granules * TACTUS_GRANULE;
     const uint64_t header = (uint64_t)length << 32 | type->id;
     __builtin_memcpy(object - TACTUS_HEADER_SIZE, &header, sizeof header);
     return object;

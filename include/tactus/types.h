@@ -72,6 +72,7 @@ typedef struct tactus_type {
     size_t size, element_size;
     size_t cell_size;
     size_t inline_lengths; /* shorter arrays are allocated inline */
+    size_t shared_runs;    /* where the runs that it shares begin */
     uint32_t run;          /* index of its own run in a mutator; 0 while it shares blocks */
     uint32_t id;
 } tactus_type;

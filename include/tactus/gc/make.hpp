@@ -117,7 +117,7 @@ struct Construct {
 // the arguments must be rooted by the caller. A destructor runs inside a pause, or when the heap
 // ends, so it must be quick, allocate nothing and touch no other heap object.
 template <class T, class... Arguments>
-T *make(Arguments &&...arguments) {
+[[gnu::always_inline]] inline T *make(Arguments &&...arguments) {
     void *const cell = detail::allocate<T, detail::Fill::zero>();
     T *object = nullptr;
     if constexpr (detail::Construct::has_no_safepoint<T, Arguments...>) {
