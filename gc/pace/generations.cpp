@@ -13,12 +13,16 @@ constexpr size_t least_old_bytes = 2 * MiB;
 // A larger nursery gives objects longer to die, and takes more memory.
 constexpr size_t old_per_nursery = 4, least_nursery_bytes = 4 * MiB;
 
-// Only a full cycle notices that old objects have died.
-constexpr size_t most_allocation_per_old = 16;
+// Only a full cycle notices that old objects have died. One comes after this many times the old
+// bytes have been allocated, or sooner if it would take only a small part of the time.
+constexpr size_t patience_if_steady = 16, patience_if_changing = 3;
+constexpr uint64_t most_ns_per_full_cycle_ns = 64;
 
-constexpr double most_overhead = 0.25; // of a full cycle's work
-constexpr uint64_t allocation_per_old_death = 4;
+// Young cycles do not pay if they rescan, or promote in vain, more than one part in this many.
+constexpr size_t least_waste_ratio = 4;
 constexpr unsigned least_wait = 16, most_wait = 256;
+
+size_t excess(size_t amount, size_t over) { return amount - std::min(amount, over); }
 
 } // namespace
 
@@ -31,60 +35,64 @@ size_t Generations::nursery_bytes() const {
 }
 
 size_t Generations::young_bytes(uint64_t allocated) const {
-    return allocated - std::min(allocated, allocated_at_start_);
+    return excess(allocated, at_start_.allocated);
 }
 
 size_t Generations::bytes_until_cycle(uint64_t allocated) const {
-    return nursery_bytes() - std::min(nursery_bytes(), young_bytes(allocated));
+    return excess(nursery_bytes(), young_bytes(allocated));
 }
 
-CycleKind Generations::choose(uint64_t allocated, size_t room) const {
-    const bool is_worthwhile = std::min(young_bytes(allocated), room) >= nursery_bytes() / 4;
-    const bool is_full_due = allocated >= allocated_at_full_ + most_allocation_per_old * old_bytes_;
-    return is_worthwhile && !is_full_due ? CycleKind::young : CycleKind::full;
+CycleKind Generations::choose(const Progress &progress, size_t room) const {
+    const size_t patience = is_steady_ ? patience_if_steady : patience_if_changing;
+    const bool is_full_due = progress.now_ns >= full_due_ns_ ||
+                             progress.allocated >= at_full_start_.allocated + patience * old_bytes_;
+    const bool can_free_much =
+        std::min(young_bytes(progress.allocated), room) >= nursery_bytes() / 4;
+    return can_free_much && !is_full_due ? CycleKind::young : CycleKind::full;
 }
 
 // Writing to young objects stamps cards too.
 void Generations::note_stamped(size_t bytes, uint64_t allocated) {
-    const size_t among_old = bytes - std::min(bytes, young_bytes(allocated));
-    if (wants_cards() &&
-        static_cast<double>(among_old) > static_cast<double>(old_bytes_) * most_overhead) {
+    if (wants_cards() && excess(bytes, young_bytes(allocated)) > old_bytes_ / least_waste_ratio) {
         give_up();
     }
 }
 
-void Generations::begin_cycle(CycleKind kind, uint64_t allocated, uint64_t total_work) {
-    kind_ = kind;
-    allocated_at_start_ = std::max(allocated, allocated_at_start_);
-    work_at_start_ = total_work;
+void Generations::begin_cycle(CycleKind kind, const Progress &progress) {
+    at_start_ = progress;
     if (kind == CycleKind::full) {
-        allocated_between_fulls_ = allocated_at_start_ - allocated_at_full_;
-        allocated_at_full_ = allocated_at_start_;
+        allocated_between_fulls_ = excess(progress.allocated, at_full_start_.allocated);
+        at_full_start_ = progress;
     }
 }
 
-void Generations::end_cycle(size_t old_bytes, uint64_t total_work) {
-    const auto work = static_cast<double>(total_work - work_at_start_);
-    const size_t before = std::exchange(old_bytes_, old_bytes);
-    if (kind_ == CycleKind::young) {
-        was_tried_ = true;
-        const double on_survivors = static_cast<double>(old_bytes - before) * full_work_per_byte_;
-        if (work - on_survivors >
-            static_cast<double>(old_bytes) * full_work_per_byte_ * most_overhead) {
-            give_up();
-        }
+void Generations::end_young_cycle(size_t old_bytes, const Progress &progress) {
+    was_tried_ = true;
+    const size_t promoted = old_bytes - std::exchange(old_bytes_, old_bytes);
+    const size_t worth_tracing = promoted + old_bytes / least_waste_ratio;
+    if (static_cast<double>(progress.work - at_start_.work) >
+        static_cast<double>(worth_tracing) * full_work_per_byte_) {
+        give_up();
+    }
+}
+
+void Generations::end_full_cycle(size_t live_bytes, const Progress &progress) {
+    const size_t died = excess(std::exchange(old_bytes_, live_bytes), live_bytes);
+    const auto [less, more] = std::minmax({std::exchange(live_bytes_, live_bytes), live_bytes});
+    is_steady_ = more - less <= more / 8;
+    full_due_ns_ =
+        progress.now_ns + (progress.now_ns - at_start_.now_ns) * most_ns_per_full_cycle_ns;
+    full_work_per_byte_ = static_cast<double>(progress.work - at_start_.work) /
+                          static_cast<double>(std::max(live_bytes, least_old_bytes));
+
+    fulls_to_wait_ -= fulls_to_wait_ != 0 ? 1 : 0;
+    if (!std::exchange(was_tried_, false)) {
         return;
     }
-
-    full_work_per_byte_ = work / static_cast<double>(std::max(old_bytes, least_old_bytes));
-    fulls_to_wait_ -= fulls_to_wait_ != 0 ? 1 : 0;
-    if (std::exchange(was_tried_, false)) {
-        const size_t died = before - std::min(before, old_bytes);
-        if (died * allocation_per_old_death > allocated_between_fulls_) {
-            give_up();
-        } else {
-            last_wait_ /= 2;
-        }
+    if (died > allocated_between_fulls_ / least_waste_ratio) {
+        give_up();
+    } else {
+        last_wait_ /= 2;
     }
 }
 

@@ -12,32 +12,40 @@
 
 namespace tactus::gc {
 
+// Counters since the heap began.
+struct Progress {
+    uint64_t now_ns = 0;
+    uint64_t allocated = 0;
+    uint64_t work = 0; // of all steps and threads, in Budget's units
+};
+
 class Generations {
 public:
-    // Whether the cycle that starts now should keep cards, so that the next can be young.
+    // Whether to keep cards, so that the next cycle can be young.
     [[nodiscard]] bool wants_cards() const;
 
-    // `allocated` counts from the heap's beginning, here and below.
     [[nodiscard]] size_t young_bytes(uint64_t allocated) const;
     [[nodiscard]] size_t bytes_until_cycle(uint64_t allocated) const;
 
     // For a cycle that is due. `room` is what could be allocated before a full cycle had to start,
     // if all the young objects were freed.
-    [[nodiscard]] CycleKind choose(uint64_t allocated, size_t room) const;
+    [[nodiscard]] CycleKind choose(const Progress &progress, size_t room) const;
 
     void note_stamped(size_t bytes, uint64_t allocated);
-    void begin_cycle(CycleKind kind, uint64_t allocated, uint64_t total_work);
-    void end_cycle(size_t old_bytes, uint64_t total_work);
+    void begin_cycle(CycleKind kind, const Progress &progress);
+    void end_young_cycle(size_t old_bytes, const Progress &progress);
+    void end_full_cycle(size_t live_bytes, const Progress &progress);
 
 private:
     [[nodiscard]] size_t nursery_bytes() const;
     void give_up();
 
-    CycleKind kind_ = CycleKind::full;
-    uint64_t allocated_at_start_ = 0, work_at_start_ = 0;
-    uint64_t allocated_at_full_ = 0, allocated_between_fulls_ = 0;
-    size_t old_bytes_ = 0;
+    Progress at_start_, at_full_start_;
+    uint64_t allocated_between_fulls_ = 0;
+    size_t old_bytes_ = 0, live_bytes_ = 0;
     double full_work_per_byte_ = 0;
+    bool is_steady_ = false; // the last two full cycles found about as much alive
+    uint64_t full_due_ns_ = 0;
     bool was_tried_ = false; // since the last full cycle
     unsigned fulls_to_wait_ = 0, last_wait_ = 0;
 };

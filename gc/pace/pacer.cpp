@@ -10,7 +10,7 @@ constexpr double mebibyte = 1 << 20;
 
 // More room means fewer cycles. With the mark table, the ceiling stays under 3 times the live data.
 constexpr double goal_per_live = 2.3, least_goal_room = 4 * mebibyte;
-constexpr double ceiling_per_live = 2.45, least_ceiling_room = 32 * mebibyte;
+constexpr double ceiling_per_live = 2.4, least_ceiling_room = 32 * mebibyte;
 
 // Kept back for allocation until the sweep has freed something.
 constexpr double reserve = 1.0 / 32;

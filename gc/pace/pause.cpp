@@ -125,16 +125,19 @@ void Scheduler::report_notices(Mutator &leader, uint64_t requested, uint64_t now
     }
 }
 
-CycleKind Scheduler::choose_kind(const Plan &plan) {
+Progress Scheduler::progress(uint64_t now) const {
+    return {now, allocated_bytes(), increment_work_ + parts_.background.work()};
+}
+
+CycleKind Scheduler::choose_kind(const Plan &plan, uint64_t now) {
     if (!parts_.tracing.cards.are_kept() || plan.is_synchronous()) {
         return CycleKind::full;
     }
     if (settings_.config().young_cycles == TACTUS_YOUNG_CYCLES_RANDOM) {
         return random_() % 4 == 0 ? CycleKind::full : CycleKind::young;
     }
-    const uint64_t allocated = allocated_bytes();
-    const size_t room = pacer_.bytes_until_cycle(generations_.young_bytes(allocated));
-    return plan.may_be_young ? generations_.choose(allocated, room) : CycleKind::full;
+    const size_t room = pacer_.bytes_until_cycle(generations_.young_bytes(allocated_bytes()));
+    return plan.may_be_young ? generations_.choose(progress(now), room) : CycleKind::full;
 }
 
 void Scheduler::begin_cycle(Mutator &leader, const Plan &plan, uint64_t now) {
@@ -146,25 +149,26 @@ void Scheduler::begin_cycle(Mutator &leader, const Plan &plan, uint64_t now) {
     const tactus_young_cycles policy = settings_.config().young_cycles;
     const bool keeps_cards = policy == TACTUS_YOUNG_CYCLES_RANDOM ||
                              (policy == TACTUS_YOUNG_CYCLES_AUTO && generations_.wants_cards());
-    const CycleKind kind = choose_kind(plan);
+    const CycleKind kind = choose_kind(plan, now);
     if (kind == CycleKind::young) {
         pacer_.begin_young_cycle(generations_.young_bytes(allocated_bytes()));
     } else {
         pacer_.begin_cycle();
     }
     cycle_.start(kind, keeps_cards, plan.clears_soft_references ? 0 : age_limit);
-    generations_.begin_cycle(kind, allocated_bytes(), increment_work_ + parts_.background.work());
+    generations_.begin_cycle(kind, progress(now));
     external_added_at_start_ = external_added_.load();
     events_.cycle_start(leader, now, plan);
 }
 
-void Scheduler::end_cycle() {
-    generations_.end_cycle(parts_.space.old_bytes(), increment_work_ + parts_.background.work());
+void Scheduler::end_cycle(uint64_t now) {
     if (cycle_.kind() == CycleKind::young) {
+        generations_.end_young_cycle(parts_.space.old_bytes(), progress(now));
         pacer_.enter(Stage::idle);
-        cycle_.release(SIZE_MAX); // it cannot tell how much of the heap is still needed
+        cycle_.release(std::max(pacer_.bytes_to_keep(), pacer_.bytes_to_commit()));
         return;
     }
+    generations_.end_full_cycle(parts_.space.live_bytes(), progress(now));
     const size_t external = external_bytes_.load();
     const size_t new_external = external_added_.load() - external_added_at_start_;
     pacer_.end_cycle(parts_.space.live_bytes() + external - std::min(external, new_external));
@@ -181,7 +185,7 @@ void Scheduler::work(Mutator &leader, const Plan &plan, Budget &budget, uint64_t
     observe(now);
     pacer_.enter(stage_of(cycle_.step()));
     if (cycle_.step() == Step::swept) {
-        end_cycle();
+        end_cycle(now);
         cycle_.advance(leader, budget);
     } else if (was_releasing && pacer_.bytes_until_cycle() == 0 && !pacer_.can_wait()) {
         cycle_.cut_release_short(); // the next cycle is due, and will go on with it

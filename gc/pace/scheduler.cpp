@@ -14,8 +14,9 @@ constexpr size_t work_per_finalizer = 8, work_per_type = 64;
 // Pacing reads the clock, which is too slow for every run, unless the heap is about to fill.
 constexpr ptrdiff_t pace_every_bytes = 16 * KiB;
 
-// While behind, a large object costs a quantum for each this many bytes: about as much as zeroing.
-constexpr size_t bytes_per_quantum_owed = 1 * MiB;
+// A large object that needs no zeroing takes no time, and so would earn the collector none. It
+// counts as a quantum of the mutator's for each this many bytes, which is about what zeroing takes.
+constexpr double bytes_per_quantum = 1 * MiB;
 
 constexpr size_t most_stress_work = 32;
 
@@ -172,19 +173,27 @@ void Scheduler::pace(Mutator &mutator) {
 
 void Scheduler::pace_large(Mutator &mutator, size_t bytes, bool takes_time) {
     pace(mutator);
-    for (size_t owed = takes_time ? 0 : bytes / bytes_per_quantum_owed;; --owed) {
+    const double own_quanta = static_cast<double>(bytes) / bytes_per_quantum;
+    for (unsigned quanta = 1;; ++quanta) {
         {
             const std::lock_guard guard(deciding_);
             pacer_.note_large_allocation(bytes);
-            if (owed == 0 || is_idle()) {
+            if (takes_time || is_idle()) {
                 return;
             }
             observe(parts_.clock.now());
-            if (pacer_.share(false) <= pacer_.allowed_share()) {
+            // It has swept less than its share, and the next cycle cannot start before the end.
+            const bool delays_next_cycle = cycle_.step() >= Step::sweep && !pacer_.can_wait();
+            const double share = pacer_.share(false);
+            const bool is_behind =
+                share > pacer_.allowed_share() && quanta * (1 - share) <= own_quanta * share;
+            if (!is_behind && !(delays_next_cycle && quanta <= own_quanta)) {
                 return;
             }
         }
-        pause(mutator, {.cause = TACTUS_CAUSE_BEHIND});
+        if (pause(mutator, {.cause = TACTUS_CAUSE_BEHIND}) == Outcome::held) {
+            return;
+        }
     }
 }
 

@@ -57,8 +57,9 @@ private:
     void pause_surely(Mutator &leader, const Plan &plan);
     uint64_t increment(Mutator &leader, const Plan &plan, uint64_t requested);
     void report_notices(Mutator &leader, uint64_t requested, uint64_t now);
-    CycleKind choose_kind(const Plan &plan);
-    void end_cycle();
+    [[nodiscard]] Progress progress(uint64_t now) const;
+    CycleKind choose_kind(const Plan &plan, uint64_t now);
+    void end_cycle(uint64_t now);
     void begin_cycle(Mutator &leader, const Plan &plan, uint64_t now);
     void work(Mutator &leader, const Plan &plan, Budget &budget, uint64_t requested);
     void stress(Mutator &mutator);

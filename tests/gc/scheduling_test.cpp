@@ -307,6 +307,20 @@ BOOST_AUTO_TEST_CASE(the_quantum_and_utilization_change_while_running) {
     BOOST_TEST(least_utilization(10 * ms) >= 0.84);
 }
 
+BOOST_AUTO_TEST_CASE(large_objects_that_take_no_time_still_pay_for_marking) {
+    Local<Node> live(mutator, settled_list(400'000));
+    tactus_type_spec spec{};
+    spec.size = MiB;
+    spec.uninitialized = true;
+    tactus_type *raw = type(spec);
+    const uint64_t before = stats().synchronous_gcs;
+    clock.ns_per_reading = 1 * us;
+    for (int i = 0; i < 100; ++i) {
+        BOOST_REQUIRE(tactus_alloc(mutator, raw) != nullptr);
+    }
+    BOOST_TEST(stats().synchronous_gcs == before);
+}
+
 BOOST_AUTO_TEST_CASE(the_limit_changes_while_running) {
     Local<void> large(mutator, tactus_alloc_array(mutator, bytes_type, 20 * MiB));
     BOOST_TEST(tactus_heap_set_limit(heap, 8 * MiB));

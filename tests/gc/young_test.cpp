@@ -21,17 +21,24 @@ public:
           }),
           old(mutator, list(old_nodes)) {
         collect();
+        // A slow full cycle is not soon repeated just because time has passed.
+        const uint64_t usual = clock.ns_per_reading.exchange(1000 * ms);
         collect();
+        clock.ns_per_reading = usual;
     }
 
     [[nodiscard]] uint64_t full_cycles() const { return stats().cycles - stats().young_cycles; }
 
-    void run_young_cycle() {
-        const tactus_stats before = stats();
-        while (stats().cycles == before.cycles) {
+    void run_until_a_cycle_ends() {
+        for (const uint64_t before = stats().cycles; stats().cycles == before;) {
             make_garbage(16 * KiB);
         }
-        BOOST_REQUIRE(stats().young_cycles == before.young_cycles + 1);
+    }
+
+    void run_young_cycle() {
+        const uint64_t before = stats().young_cycles;
+        run_until_a_cycle_ends();
+        BOOST_REQUIRE(stats().young_cycles == before + 1);
     }
 
     Local<Node> old;
@@ -85,6 +92,15 @@ BOOST_AUTO_TEST_CASE(a_young_cycle_frees_young_garbage_and_leaves_old_garbage_to
     gc.finish_cycle();
     BOOST_TEST(ends.back().cycleType == UDATA{TACTUS_CYCLE_GLOBAL});
     BOOST_TEST(is_intact_list(*gc.old, OldHeap::old_nodes));
+}
+
+BOOST_AUTO_TEST_CASE(a_program_that_allocates_slowly_gets_full_cycles) {
+    OldHeap gc;
+    gc.run_young_cycle();
+    gc.clock.now_ns += 3'600'000 * ms;
+    const uint64_t full = gc.full_cycles();
+    gc.run_until_a_cycle_ends();
+    BOOST_TEST(gc.full_cycles() == full + 1);
 }
 
 BOOST_AUTO_TEST_CASE(each_kind_of_store_into_any_part_of_an_old_array_is_remembered) {
@@ -224,9 +240,7 @@ BOOST_AUTO_TEST_CASE(they_stop_when_the_program_writes_all_over_the_old_objects)
     for (Node *node = *gc.old; node != nullptr; node = node->next) {
         gc.store(&node->other, node);
     }
-    while (gc.stats().cycles == before.cycles) {
-        gc.make_garbage(16 * KiB);
-    }
+    gc.run_until_a_cycle_ends();
     BOOST_TEST(gc.stats().young_cycles == before.young_cycles);
 }
 

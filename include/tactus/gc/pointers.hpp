@@ -69,14 +69,18 @@ public:
     Member() noexcept { __atomic_store_n(&object_, nullptr, __ATOMIC_RELAXED); }
     Member(const Member &other) noexcept : Member(other.get()) {}
 
-    // Its holder may have turned old while an earlier field was being allocated.
     Member(const PointerTo<T> auto &from) noexcept {
-        if (tactus_mutator *mutator = current_mutator(); !detail::thread_state.fills_new_object &&
-                                                         mutator != nullptr &&
-                                                         mutator->barrier_is_on) {
+        T *const object = detail::first_byte<T>(from);
+        if (detail::thread_state.fills_new_object) {
+            object_ = object;
+            return;
+        }
+        // While an earlier field was allocated, the holder may have met a marker and turned old.
+        if (tactus_mutator *mutator = current_mutator();
+            mutator != nullptr && mutator->barrier_is_on) {
             tactus_initialize_slow(mutator, &object_);
         }
-        __atomic_store_n(&object_, detail::first_byte<T>(from), __ATOMIC_RELEASE);
+        __atomic_store_n(&object_, object, __ATOMIC_RELEASE);
     }
 
     // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): storing a slot's own value is harmless
