@@ -51,7 +51,7 @@ inline void bind(const Binding *binding) noexcept {
     }
 }
 
-[[gnu::cold]] inline tactus_type *fill(CachedType &cached, CreateType create);
+[[gnu::cold]] inline tactus_type *fill_cache(CachedType &cached, CreateType create);
 
 } // namespace detail
 
@@ -88,7 +88,7 @@ public:
     [[nodiscard]] tactus_stats stats() const { return tactus_heap_stats(heap_); }
 
 private:
-    friend tactus_type *detail::fill(detail::CachedType &, detail::CreateType);
+    friend tactus_type *detail::fill_cache(detail::CachedType &, detail::CreateType);
 
     tactus_heap *heap_;
     std::mutex types_mutex_; // never held across a safepoint
@@ -196,7 +196,7 @@ inline Heap &current_heap() {
     return *thread_state.binding->heap;
 }
 
-inline tactus_type *fill(CachedType &cached, CreateType create) {
+inline tactus_type *fill_cache(CachedType &cached, CreateType create) {
     Heap &heap = current_heap();
     const std::lock_guard lock(heap.types_mutex_);
     tactus_type *&type = heap.types_[create];
@@ -211,7 +211,7 @@ inline tactus_type *fill(CachedType &cached, CreateType create) {
 template <CreateType create>
 tactus_type *cached_type() {
     static thread_local constinit CachedType cached{};
-    return TACTUS_UNLIKELY(cached.type == nullptr) ? fill(cached, create) : cached.type;
+    return TACTUS_UNLIKELY(cached.type == nullptr) ? fill_cache(cached, create) : cached.type;
 }
 
 template <class T>

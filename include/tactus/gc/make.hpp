@@ -3,6 +3,7 @@
 
 #include <tactus/gc/layout.hpp>
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 

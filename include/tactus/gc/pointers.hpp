@@ -168,8 +168,8 @@ public:
         } else if (heap_ == &detail::current_heap()) {
             tactus_root_set(current_mutator(), root_, object);
         } else {
-            Persistent previous(
-                std::move(*this)); // leaving for its heap is a safepoint: do so last
+            // Dropping the old root visits its heap, which is a safepoint, so that comes last.
+            Persistent previous(std::move(*this));
             root_ = detail::or_bad_alloc(tactus_root_create(current_mutator(), object));
             heap_ = &detail::current_heap();
         }
