@@ -8,8 +8,9 @@ namespace tactus::gc {
 
 namespace {
 
-// While a sweep runs, taking a block first sweeps this many: a microsecond or two. More would be
-// felt; fewer would need a larger reserve to allocate from until the sweep reaches garbage.
+// While a sweep runs, taking a block's worth of cells first sweeps this many: a microsecond or two.
+// More would be felt; fewer would need a larger reserve to allocate from until the sweep reaches
+// garbage.
 constexpr size_t blocks_swept_per_block_taken = 16;
 constexpr size_t most_blocks_swept_lazily = 128;
 
@@ -62,8 +63,11 @@ Offset Space::find_object(const void *address) const {
 
 Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
     const std::lock_guard guard(lock_);
-    sweep_lazily(blocks_swept_per_block_taken);
     LaneSpans &spans = lanes_[lane];
+    const size_t expected_bytes = spans.partial != 0
+                                      ? std::min(spans_[spans.partial].free_bytes(), block_bytes)
+                                      : block_bytes;
+    sweep_lazily(divide_up(expected_bytes * blocks_swept_per_block_taken, block_bytes));
     Span *span = nullptr;
     if (spans.partial != 0) {
         span = &spans_[spans.partial];
@@ -238,7 +242,7 @@ size_t Space::sweep(Span &span) {
     assert(kept <= objects);
     add_exclusively(used_bytes_, -((objects - kept) * span.cell_bytes));
     old_bytes_ += survivors.old * span.cell_bytes;
-    span.old_cells = survivors.old;
+    store_relaxed(span.old_cells, survivors.old);
     span.free_cells = span.cells - kept;
     if (kept == 0) {
         free_span(span);

@@ -14,6 +14,14 @@ constexpr size_t blocks_per_unit = 4, blocks_at_once = 256;
 
 } // namespace
 
+void Cards::stamp_anew(uint8_t &card, Offset slot) {
+    store_relaxed(card, load_relaxed(card) | latest_);
+    if (const Span *span = space_.span_of(slot);
+        span != nullptr && load_relaxed(span->old_cells) != 0) {
+        add_exclusively(stamped_, 1);
+    }
+}
+
 void Cards::stamp(const void *start, size_t bytes) {
     const auto *first = static_cast<const char *>(start);
     for (size_t offset = 0; offset < bytes; offset += card_bytes) {

@@ -20,16 +20,15 @@ public:
     [[nodiscard]] bool are_kept() const { return load_relaxed(are_kept_); }
     void stop_keeping() { store_relaxed(are_kept_, false); }
 
-    // Since the latest snapshot. Racing threads may lose some.
+    // Among old objects, since the latest snapshot. Racing threads may lose some.
     [[nodiscard]] size_t stamped_bytes() const { return load_relaxed(stamped_) * card_bytes; }
 
     void stamp(const void *address) {
         if (are_kept() && space_.contains(address)) {
             // Reading first keeps threads that write to nearby cards from fighting over the line.
             uint8_t &card = stamps_[space_.offset_of(address) / card_bytes];
-            if (const uint8_t stamps = load_relaxed(card); (stamps & latest_) == 0) {
-                store_relaxed(card, stamps | latest_);
-                add_exclusively(stamped_, 1);
+            if ((load_relaxed(card) & latest_) == 0) {
+                stamp_anew(card, space_.offset_of(address));
             }
         }
     }
@@ -45,6 +44,7 @@ private:
     static constexpr size_t card_bytes = 1 * KiB;
     static constexpr size_t cards_per_block = block_bytes / card_bytes;
 
+    void stamp_anew(uint8_t &card, Offset slot);
     size_t scan_card(const Span &span, Offset card, Marker &marker);
 
     const Space &space_;

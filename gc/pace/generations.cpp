@@ -51,9 +51,9 @@ CycleKind Generations::choose(const Progress &progress, size_t room) const {
     return can_free_much && !is_full_due ? CycleKind::young : CycleKind::full;
 }
 
-// Writing to young objects stamps cards too.
-void Generations::note_stamped(size_t bytes, uint64_t allocated) {
-    if (wants_cards() && excess(bytes, young_bytes(allocated)) > old_bytes_ / least_waste_ratio) {
+// A stamped card counts double, as only increments can scan it.
+void Generations::note_stamped(size_t bytes) {
+    if (wants_cards() && 2 * bytes > old_bytes_ / least_waste_ratio) {
         give_up();
     }
 }

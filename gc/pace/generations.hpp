@@ -31,7 +31,7 @@ public:
     // if all the young objects were freed.
     [[nodiscard]] CycleKind choose(const Progress &progress, size_t room) const;
 
-    void note_stamped(size_t bytes, uint64_t allocated);
+    void note_stamped(size_t bytes);
     void begin_cycle(CycleKind kind, const Progress &progress);
     void end_young_cycle(size_t old_bytes, const Progress &progress);
     void end_full_cycle(size_t live_bytes, const Progress &progress);

@@ -93,7 +93,7 @@ void Scheduler::direct_background() {
 void Scheduler::review_cards(Mutator &mutator) {
     Cards &cards = parts_.tracing.cards;
     if (cards.are_kept() && settings_.config().young_cycles == TACTUS_YOUNG_CYCLES_AUTO) {
-        generations_.note_stamped(cards.stamped_bytes(), allocated_bytes());
+        generations_.note_stamped(cards.stamped_bytes());
         if (!generations_.wants_cards()) {
             cards.stop_keeping();
         }
@@ -173,28 +173,30 @@ void Scheduler::pace(Mutator &mutator) {
 
 void Scheduler::pace_large(Mutator &mutator, size_t bytes, bool takes_time) {
     pace(mutator);
+    {
+        const std::lock_guard guard(deciding_);
+        pacer_.note_large_allocation(bytes);
+    }
     const double own_quanta = static_cast<double>(bytes) / bytes_per_quantum;
-    for (unsigned quanta = 1;; ++quanta) {
-        {
-            const std::lock_guard guard(deciding_);
-            pacer_.note_large_allocation(bytes);
-            if (takes_time || is_idle()) {
-                return;
-            }
-            observe(parts_.clock.now());
-            // It has swept less than its share, and the next cycle cannot start before the end.
-            const bool delays_next_cycle = cycle_.step() >= Step::sweep && !pacer_.can_wait();
-            const double share = pacer_.share(false);
-            const bool is_behind =
-                share > pacer_.allowed_share() && quanta * (1 - share) <= own_quanta * share;
-            if (!is_behind && !(delays_next_cycle && quanta <= own_quanta)) {
-                return;
-            }
-        }
+    for (unsigned quanta = 1; !takes_time && owes_for_large(quanta, own_quanta); ++quanta) {
         if (pause(mutator, {.cause = TACTUS_CAUSE_BEHIND}) == Outcome::held) {
             return;
         }
     }
+}
+
+bool Scheduler::owes_for_large(double quanta, double own_quanta) {
+    if (is_idle()) {
+        return false;
+    }
+    const std::lock_guard guard(deciding_);
+    observe(parts_.clock.now());
+    if (cycle_.step() >= Step::sweep) {
+        // It has swept less than its share, and the next cycle cannot start until this one ends.
+        return !pacer_.can_wait() && quanta <= own_quanta;
+    }
+    const double share = pacer_.share(false);
+    return share > pacer_.allowed_share() && quanta * (1 - share) <= own_quanta * share;
 }
 
 void Scheduler::stress(Mutator &mutator) {

@@ -46,6 +46,7 @@ private:
 
     std::optional<tactus_increment_cause> decide(Mutator &mutator);
     void review_cards(Mutator &mutator);
+    bool owes_for_large(double quanta, double own_quanta);
     bool fits_target(uint64_t now);
     void observe(uint64_t now);
     void direct_background();
