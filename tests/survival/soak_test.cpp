@@ -75,6 +75,7 @@ BOOST_AUTO_TEST_CASE(soak) {
         config.gc_threads = 2;
         config.clock = {};
         config.verify = true;
+        config.young_cycles = TACTUS_YOUNG_CYCLES_RANDOM;
     });
     const std::unique_ptr<tactus_log, void (*)(tactus_log *)> log(tactus_log_create(),
                                                                   tactus_log_destroy);
