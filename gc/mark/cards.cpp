@@ -18,7 +18,7 @@ void Cards::stamp_anew(uint8_t &card, Offset slot) {
     store_relaxed(card, load_relaxed(card) | latest_);
     if (const Span *span = space_.span_of(slot);
         span != nullptr && load_relaxed(span->old_cells) != 0) {
-        add_exclusively(stamped_, 1);
+        store_relaxed(stamped_, load_relaxed(stamped_) + 1);
     }
 }
 
