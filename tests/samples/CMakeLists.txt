@@ -7,4 +7,4 @@ tactus_add_test(samples SOURCES samples.cpp
 target_compile_definitions(test_samples PRIVATE
   TACTUS_CC="${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}"
   TACTUS_CXX="${CMAKE_CXX_COMPILER} ${CMAKE_CXX_FLAGS}"
-  TACTUS_LIBRARIES="-l${link_flags}")
+  TACTUS_LIBRARIES="-l${link_flags} ${CMAKE_EXE_LINKER_FLAGS}")

@@ -33,6 +33,15 @@ inline auto needs_reference_files() {
     });
 }
 
+// A test decorator that reports a skip under an emulator.
+inline auto needs_native(const char *reason) {
+    return boost::unit_test::precondition([reason](boost::unit_test::test_unit_id) {
+        boost::test_tools::assertion_result native = !is_emulated;
+        native.message() << reason;
+        return native;
+    });
+}
+
 inline std::string read_file(const fs::path &path) {
     std::ostringstream text;
     text << std::ifstream(path, std::ios::binary).rdbuf();

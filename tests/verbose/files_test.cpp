@@ -336,7 +336,8 @@ BOOST_AUTO_TEST_CASE(a_forked_child_leaves_the_log_alone) {
 }
 
 #ifndef __SANITIZE_THREAD__ // which allows no new thread after such a fork
-BOOST_AUTO_TEST_CASE(a_forked_child_can_start_its_own) {
+BOOST_AUTO_TEST_CASE(a_forked_child_can_start_its_own,
+                     *support::needs_native("qemu allows no new thread after a threaded fork")) {
     Source source;
     source.initialize();
     source.start(file);
