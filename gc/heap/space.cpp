@@ -14,6 +14,8 @@ namespace {
 constexpr size_t blocks_swept_per_block_taken = 16;
 constexpr size_t most_blocks_swept_lazily = 128;
 
+constexpr size_t last_part = 64; // of the limit
+
 // Shared spans put their first object a granule in, behind its header, which aligns them all.
 constexpr size_t padding_for(const Type *owner) { return owner != nullptr ? 0 : granule_bytes; }
 
@@ -119,6 +121,8 @@ Span *Space::make_span(Lane lane, size_t blocks, size_t cell_bytes, Type *owner,
         return nullptr;
     }
     zeroed = taken.zeroed;
+    store_relaxed(is_running_out_, phase_ != SpacePhase::sweeping &&
+                                       blocks_.in_use_bytes() > limit() - limit() / last_part);
     const bool has_only_leaves = owner != nullptr ? owner->is_leaf() : lane > leaf_lanes;
     // Only blocks where an object can start need a type and a state.
     const size_t with_starts = owner != nullptr ? 1 : blocks;
@@ -189,6 +193,7 @@ void Space::begin_sweep() {
     }
     phase_ = SpacePhase::sweeping;
     old_bytes_ = 0;
+    store_relaxed(is_running_out_, false);
     ++sweeps_;
     store_relaxed(sweep_cursor_, 1);
     sweep_end_ = blocks_.frontier();

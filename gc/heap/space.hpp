@@ -115,6 +115,9 @@ public:
     // What the pacer counts as taken: all blocks in use, less the free cells likely to be wanted.
     [[nodiscard]] size_t occupied_bytes() const;
 
+    // A lane is taking the last blocks, whatever free cells the others have.
+    [[nodiscard]] bool is_running_out() const { return load_relaxed(is_running_out_); }
+
 private:
     struct LaneSpans {
         Block partial = 0;
@@ -156,6 +159,7 @@ private:
     size_t limit_;
     size_t used_bytes_ = 0; // counts all of a span that a mutator has taken
     size_t wanted_free_bytes_ = 0;
+    bool is_running_out_ = false;
     uint64_t allocated_bytes_ = 0;
     size_t old_bytes_ = 0;
     size_t live_bytes_ = 0; // the old bytes after the last full cycle

@@ -123,7 +123,8 @@ double Pacer::less_reserve(double size) const {
 }
 
 bool Pacer::is_nearly_full() const {
-    return real(load_.occupied - load_.external) > real(sizes_.limit) * (1 - reserve);
+    return load_.is_running_out ||
+           real(load_.occupied - load_.external) > real(sizes_.limit) * (1 - reserve);
 }
 
 // Only a cycle shows whether objects with finalizers or loaders have died, and then it is too late

@@ -34,6 +34,7 @@ struct Load {
     uint64_t finishing_work = 0; // if all that is finalizable or unloadable were to die
     bool has_background = false; // a marker thread can help now
     bool has_young_cycles = false;
+    bool is_running_out = false; // of blocks, even if `occupied` leaves room
 };
 
 enum class Stage : uint8_t {

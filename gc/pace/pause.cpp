@@ -76,8 +76,7 @@ uint64_t Scheduler::increment(Mutator &leader, const Plan &plan, uint64_t reques
     const uint64_t end = clock.now();
     ++increments_;
     synchronous_gcs_ += plan.is_synchronous() ? 1 : 0;
-    cycles_ += is_idle() ? 1 : 0;
-    young_cycles_ += is_idle() && cycle_.kind() == CycleKind::young ? 1 : 0;
+    (cycle_.kind() == CycleKind::young ? young_cycles_ : full_cycles_) += is_idle() ? 1 : 0;
     events_.increment_end(leader, end, plan, budget.work());
     if (is_idle()) {
         events_.cycle_end(leader, end, external_bytes_.load());

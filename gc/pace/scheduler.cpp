@@ -57,7 +57,7 @@ void Scheduler::remove_external(size_t bytes) {
 void Scheduler::fill_stats(tactus_stats &stats) const {
     stats.external_bytes = external_bytes_.load();
     stats.young_cycles = young_cycles_.load();
-    stats.cycles = cycles_.load();
+    stats.cycles = full_cycles_.load();
     stats.increments = increments_.load();
     stats.synchronous_gcs = synchronous_gcs_.load();
     stats.phase = cycle_.phase();
@@ -79,7 +79,8 @@ void Scheduler::observe(uint64_t now) {
                     .finishing_work = parts_.references.watched() * work_per_finalizer +
                                       parts_.types.unloadable() * work_per_type,
                     .has_background = parts_.world.has_spare_cpu() && background.is_useful(),
-                    .has_young_cycles = parts_.tracing.cards.are_kept()});
+                    .has_young_cycles = parts_.tracing.cards.are_kept(),
+                    .is_running_out = parts_.space.is_running_out()});
 }
 
 void Scheduler::direct_background() {
@@ -212,9 +213,9 @@ void Scheduler::stress(Mutator &mutator) {
 void Scheduler::collect(Mutator &mutator) {
     // A cycle that is running may keep what died after its snapshot.
     const uint64_t enough =
-        full_cycles() + (is_idle() || cycle_.kind() == CycleKind::young ? 1 : 2);
+        full_cycles_.load() + (is_idle() || cycle_.kind() == CycleKind::young ? 1 : 2);
     const Plan plan{.cause = TACTUS_CAUSE_SYNCHRONOUS, .reason = SYSTEM_GC_TRIGGER};
-    while (settings_.config().explicit_gc && full_cycles() < enough &&
+    while (settings_.config().explicit_gc && full_cycles_.load() < enough &&
            pause(mutator, plan) != Outcome::held) {
     }
 }
@@ -251,8 +252,8 @@ void Scheduler::work_until(Mutator &mutator, uint64_t deadline) {
                     .reason = TIME_TRIGGER,
                     .deadline = deadline,
                     .may_be_young = true};
-    const uint64_t cycles = cycles_.load();
-    for (; now < deadline && cycles_.load() == cycles; now = parts_.clock.now()) {
+    const uint64_t cycles = all_cycles();
+    for (; now < deadline && all_cycles() == cycles; now = parts_.clock.now()) {
         if (parts_.world.has_company()) {
             // The other threads have donated nothing, so for them the target still holds.
             const std::lock_guard guard(deciding_);

@@ -52,7 +52,7 @@ private:
     void direct_background();
     [[nodiscard]] uint64_t allocated_bytes() const;
     [[nodiscard]] size_t bytes_until_cycle() const;
-    [[nodiscard]] uint64_t full_cycles() const { return cycles_.load() - young_cycles_.load(); }
+    [[nodiscard]] uint64_t all_cycles() const { return full_cycles_ + young_cycles_; }
 
     Outcome pause(Mutator &leader, const Plan &plan, const std::function<void()> &then = {});
     void pause_surely(Mutator &leader, const Plan &plan);
@@ -72,7 +72,8 @@ private:
     std::atomic<size_t> holds_ = 0;
     std::atomic<size_t> external_bytes_ = 0;
     std::atomic<uint64_t> external_added_ = 0;
-    std::atomic<uint64_t> cycles_ = 0, young_cycles_ = 0, increments_ = 0, synchronous_gcs_ = 0;
+    std::atomic<uint64_t> full_cycles_ = 0, young_cycles_ = 0, increments_ = 0,
+                          synchronous_gcs_ = 0;
 
     // Until one of these is reached, `decide` has nothing new to say.
     std::atomic<uint64_t> next_look_bytes_ = 0, next_look_ns_ = 0;

@@ -25,7 +25,7 @@ typedef struct tactus_stats {
     uint64_t allocated_bytes;                     /* since the heap was made */
     uint64_t cycles, increments, synchronous_gcs; /* finished ones */
     tactus_phase phase;
-    uint64_t young_cycles; /* those of `cycles` that were young */
+    uint64_t young_cycles; /* `cycles` counts only the full ones */
 } tactus_stats;
 
 /* Cheap, and allowed on any thread at any time. */

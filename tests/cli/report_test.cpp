@@ -23,6 +23,7 @@ BOOST_FIXTURE_TEST_CASE(the_page_works_in_a_browser, Workspace, *needs_program("
                              support::read_file(support::source_file("tests/cli/probe.js")) +
                              "</script>");
     const std::string title = output_of(fmt::format(
+        "ulimit -S -v $(ulimit -H -v) && " // the browser reserves far more than it uses
         "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
         "--disable-background-networking --disable-component-update --user-data-dir=browser "
         "--window-size=500,900 {} --dump-dom \"file://$PWD/probed.html\" | grep '<title>'",

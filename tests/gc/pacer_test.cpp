@@ -174,6 +174,15 @@ BOOST_AUTO_TEST_CASE(without_a_ceiling_the_heap_stays_within_three_times_the_liv
     BOOST_TEST(result.peak <= 3 * 64 * mebibyte);
 }
 
+BOOST_AUTO_TEST_CASE(running_out_of_blocks_takes_all_the_time_whatever_cells_are_free) {
+    Pacer pacer({.limit = 256 * MiB, .ceiling = 256 * MiB}, target, 0);
+    pacer.observe({.now_ns = 1, .occupied = 64 * MiB});
+    pacer.begin_cycle();
+    BOOST_TEST(pacer.share(false) < 1);
+    pacer.observe({.now_ns = 2, .occupied = 64 * MiB, .is_running_out = true});
+    BOOST_TEST(pacer.share(false) == 1);
+}
+
 BOOST_AUTO_TEST_CASE(the_tracker_never_understates_the_pauses_in_a_window) {
     std::mt19937_64 random(1);
     UtilizationTracker tracker;

@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(creating_a_reference_keeps_its_arguments_alive) {
         BOOST_REQUIRE(tactus_ephemeron_value(gc.mutator, entry) == value.node);
         BOOST_REQUIRE(!target.dead() && !value.dead());
     }
-    BOOST_TEST(gc.stats().cycles > 2U);
+    BOOST_TEST(gc.stats().cycles + gc.stats().young_cycles > 2U);
 }
 
 BOOST_AUTO_TEST_CASE(a_soft_reference_lasts_while_it_is_read) {

@@ -169,7 +169,7 @@ BOOST_AUTO_TEST_CASE(payloads_tell_the_true_sizes) {
     BOOST_TEST(increments.front().workDone > 0U);
     BOOST_TEST(stats().increments == increments.size());
     BOOST_TEST(events.count(TACTUS_HOOK_MUTATORS_RESUMED) == increments.size());
-    BOOST_TEST(stats().cycles == ends.size());
+    BOOST_TEST(stats().cycles + stats().young_cycles == ends.size());
 }
 
 BOOST_AUTO_TEST_CASE(an_explicit_collection_in_mid_cycle_frees_all_that_is_unreachable_now) {
@@ -193,7 +193,7 @@ BOOST_AUTO_TEST_CASE(explicit_collections_can_be_switched_off) {
 BOOST_AUTO_TEST_CASE(a_steady_load_gets_its_quantum_and_utilization) {
     Local<Node> live(mutator, settled_list(200'000));
     play(500 * ms, 200 * KiB);
-    BOOST_TEST(stats().cycles >= 3U);
+    BOOST_TEST(stats().cycles + stats().young_cycles >= 3U);
     BOOST_TEST(count(TACTUS_CAUSE_SCHEDULED) == pauses.size());
     BOOST_TEST(longest() <= 125 * us);
     BOOST_TEST(least_utilization(10 * ms) >= 0.69);
@@ -338,11 +338,11 @@ BOOST_AUTO_TEST_CASE(a_clock_that_steps_back_is_reported_and_does_no_harm) {
     Local<Node> live(mutator, settled_list(200'000));
     step_until(TACTUS_PHASE_MARK);
     pauses.clear();
-    const uint64_t cycles = stats().cycles;
+    const auto &ends = record<MM_GCPostCycleEndEvent>();
     clock.now_ns -= 900 * ms;
     play(400 * ms, 200 * KiB);
     BOOST_TEST(events.count(J9HOOK_MM_PRIVATE_NON_MONOTONIC_TIME) == 1U);
-    BOOST_TEST(stats().cycles >= cycles + 2);
+    BOOST_TEST(ends.size() >= 2U);
     BOOST_TEST(count(TACTUS_CAUSE_SCHEDULED) == pauses.size());
     BOOST_TEST(longest() <= 125 * us);
 }

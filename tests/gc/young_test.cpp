@@ -27,10 +27,11 @@ public:
         clock.ns_per_reading = usual;
     }
 
-    [[nodiscard]] uint64_t full_cycles() const { return stats().cycles - stats().young_cycles; }
+    [[nodiscard]] uint64_t full_cycles() const { return stats().cycles; }
+    [[nodiscard]] uint64_t all_cycles() const { return stats().cycles + stats().young_cycles; }
 
     void run_until_a_cycle_ends() {
-        for (const uint64_t before = stats().cycles; stats().cycles == before;) {
+        for (const uint64_t before = all_cycles(); all_cycles() == before;) {
             make_garbage(16 * KiB);
         }
     }

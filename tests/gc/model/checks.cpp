@@ -83,11 +83,8 @@ bool Model::receive_mail(bool may_resurrect) {
 
 // The first may have begun already.
 void Model::run_two_full_cycles() {
-    const auto full_cycles = [&] {
-        const tactus_stats stats = tactus_heap_stats(heap_);
-        return stats.cycles - stats.young_cycles;
-    };
-    for (const uint64_t goal = full_cycles() + 2; full_cycles() < goal;) {
+    const uint64_t goal = tactus_heap_stats(heap_).cycles + 2;
+    while (tactus_heap_stats(heap_).cycles < goal) {
         tactus_step(mutator_, 2000);
     }
 }
