@@ -5,7 +5,7 @@
 //  2. Mark. Scan global roots and fibers, and trace, with any stopped threads and background
 //     markers. It ends when every barrier log is empty and no marker holds work.
 //  3. Ephemerons, if there are any: mark on, alone, waking each when its key is marked.
-//  4. Turn the barrier off. Clear weak and soft references and ephemerons.
+//  4. Stop logging overwrites. Clear weak and soft references and ephemerons.
 //  5. Find unreachable objects that have finalizers; revive and queue them.
 //  6. Queue phantom references, report dead samples, and run destructors.
 //  7. Unload unreachable loaders.

@@ -77,7 +77,9 @@ bool tactus_compare_and_swap_tagged(tactus_mutator *mutator, void *slot, uintptr
 void tactus_copy(tactus_mutator *thread, void *to, const void *from, size_t count,
                  tactus_slot_kind kind) {
     Mutator &mutator = Mutator::from(thread);
-    mutator.tracing.cards.stamp(to, count * word_bytes);
+    if (mutator.stamps_cards) {
+        mutator.tracing.cards.stamp(to, count * word_bytes);
+    }
     auto *target = static_cast<tactus_tagged_slot *>(to);
     const auto *source = static_cast<const tactus_tagged_slot *>(from);
     for (size_t i = 0; mutator.marking && i < count; ++i) {

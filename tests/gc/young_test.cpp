@@ -42,6 +42,14 @@ public:
         BOOST_REQUIRE(stats().young_cycles == before + 1);
     }
 
+    Watched old_garbage() {
+        const Watched garbage = watched();
+        store(&old->other, garbage.node);
+        run_young_cycle();
+        store(&old->other, nullptr);
+        return garbage;
+    }
+
     Local<Node> old;
 };
 
@@ -75,10 +83,7 @@ BOOST_AUTO_TEST_SUITE(young_cycles)
 
 BOOST_AUTO_TEST_CASE(a_young_cycle_frees_young_garbage_and_leaves_old_garbage_to_a_full_one) {
     OldHeap gc;
-    const Watched once_kept = gc.watched();
-    gc.store(&gc.old->other, once_kept.node);
-    gc.run_young_cycle();
-    gc.store(&gc.old->other, nullptr);
+    const Watched once_kept = gc.old_garbage();
     const Watched never_kept = gc.watched();
     const auto &ends = gc.record<MM_GCPostCycleEndEvent>();
     gc.run_young_cycle();
@@ -202,10 +207,7 @@ BOOST_AUTO_TEST_CASE(cycles_that_the_host_starts_are_full) {
 
 BOOST_AUTO_TEST_CASE(an_explicit_collection_in_a_young_cycle_frees_old_garbage) {
     OldHeap gc;
-    const Watched old = gc.watched();
-    gc.store(&gc.old->other, old.node);
-    gc.run_young_cycle();
-    gc.store(&gc.old->other, nullptr);
+    const Watched old = gc.old_garbage();
     while (gc.stats().phase == TACTUS_PHASE_IDLE) {
         gc.node();
     }
