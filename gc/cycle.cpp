@@ -24,6 +24,7 @@ void Cycle::start(CycleKind kind, bool keeps_cards, uint32_t soft_age_limit) {
     assert(step() == Step::idle && tracing.pool.is_drained());
     assert(kind == CycleKind::full || tracing.cards.are_kept());
     kind_ = kind;
+    flush_barriers(); // their stamps are this cycle's
     tracing.cards.begin_cycle(keeps_cards);
     tracing.soft_age_limit = soft_age_limit;
     world.retire_runs();
@@ -32,7 +33,13 @@ void Cycle::start(CycleKind kind, bool keeps_cards, uint32_t soft_age_limit) {
 
 void Cycle::set_barriers(bool marking) {
     for (Mutator &mutator : world.mutators()) {
-        mutator.set_barrier(marking);
+        mutator.barrier.set(marking);
+    }
+}
+
+void Cycle::flush_barriers() {
+    for (Mutator &mutator : world.mutators()) {
+        mutator.barrier.flush();
     }
 }
 
@@ -194,9 +201,7 @@ bool Cycle::mark(Marker &marker, Budget &budget) {
         } else if (!logs_are_empty) {
             // No mutator runs in a pause, so once is enough.
             logs_are_empty = true;
-            for (Mutator &mutator : world.mutators()) {
-                mutator.barrier.flush();
-            }
+            flush_barriers();
         } else if (!pool.is_drained()) {
             // Another marker has what is left, and will finish or share it.
             budget.deadline() == Budget::no_deadline ? os::yield_cpu() : os::spin_pause();

@@ -107,6 +107,7 @@ private:
     bool find_more_marking(Marker &marker, Budget &budget);
     size_t scan_some_roots(Marker &marker);
     void set_barriers(bool marking);
+    void flush_barriers();
     void end_marking();
     bool run_destructors(Budget &budget, bool of_all);
     bool unload(Budget &budget, bool all);

@@ -83,7 +83,7 @@ Mutator &tactus_heap::attach(const char *name) {
 Mutator &tactus_heap::admit(std::list<Mutator> &arrival) {
     Mutator &mutator = arrival.front();
     world.enter(mutator);
-    mutator.set_barrier(cycle.is_marking());
+    mutator.barrier.set(cycle.is_marking());
     world.add(arrival);
     return mutator;
 }

@@ -14,18 +14,12 @@ using ThreadName = std::array<char, 64>;
 struct Mutator : tactus_mutator {
     Mutator(tactus_heap &owner, Space &space, Tracing &shared)
         : tactus_mutator{}, heap(owner), tracing(shared), allocator(space, *this),
-          barrier(space, shared.pool), marker(shared, Audience::increments) {}
+          barrier(shared, *this), marker(shared, Audience::increments) {}
 
     static Mutator &from(tactus_mutator *mutator) { return *static_cast<Mutator *>(mutator); }
 
     [[nodiscard]] StackRoots &roots_of(tactus_fiber *which) {
         return which != nullptr ? which->stack : own_stack;
-    }
-
-    void set_barrier(bool is_marking) {
-        marking = is_marking;
-        stamps_cards = tracing.cards.are_kept();
-        barrier_is_on = marking || stamps_cards;
     }
 
     // Makes its stack ready to be scanned.
@@ -38,9 +32,8 @@ struct Mutator : tactus_mutator {
 
     tactus_heap &heap;
     Tracing &tracing;
-    bool marking = false, stamps_cards = false; // the barrier's two jobs
     Runs allocator;
-    BarrierLog barrier;
+    Barrier barrier;
     ptrdiff_t bytes_until_pacing = 0;
     bool is_inside = false;
     bool left_to_fork = false;

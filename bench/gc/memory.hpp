@@ -177,7 +177,7 @@ public:
     Meter &meter() { return meter_; }
 
 private:
-    [[gnu::noinline]] void poll_and_read() {
+    [[gnu::noinline]] void poll_and_read() noexcept {
         this->poll();
         meter_.read();
     }

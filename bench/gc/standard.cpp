@@ -186,7 +186,7 @@ private:
             tactus::Layout<Entry, &Entry::previous, &Entry::next, &Entry::collision, &Entry::value>;
     };
 
-    Entry *make_entry(Entry *previous, Entry *next, Value *value, uint64_t key) {
+    BENCH_INLINE Entry *make_entry(Entry *previous, Entry *next, Value *value, uint64_t key) {
         return worker_.template make<Entry>(previous, next, nullptr, value, key);
     }
 

@@ -73,9 +73,10 @@ struct Placement {
     [[nodiscard]] Type *owner() const { return lane >= first_hot_lane ? &type : nullptr; }
 };
 
+// Null if the lane's run is used up.
 [[gnu::always_inline]] inline void *take_cell(Mutator &mutator, const Placement &place) {
-    char *object = mutator.allocator.bump(place.lane, place.cell_bytes);
-    if (place.owner() == nullptr) {
+    char *object = mutator.allocator.take(place.lane, place.cell_bytes);
+    if (object != nullptr && place.owner() == nullptr) {
         const Header header = Header::make(place.type.id, place.length);
         std::memcpy(object - header_bytes, &header, sizeof header);
         if (place.type.destroy != nullptr) {
@@ -132,12 +133,19 @@ bool refill_quietly(Mutator &mutator, Lane lane, size_t cell_bytes, Type *owner)
 }
 
 [[gnu::always_inline]] inline void *allocate_small(Mutator &mutator, const Placement &place) {
-    const bool has_cell = mutator.allocator.has_cell(place.lane) ||
-                          refill_quietly(mutator, place.lane, place.cell_bytes, place.owner());
-    return has_cell ? take_cell(mutator, place) : allocate_in_new_run(mutator, place);
+    if (void *object = take_cell(mutator, place)) {
+        return object;
+    }
+    return refill_quietly(mutator, place.lane, place.cell_bytes, place.owner())
+               ? take_cell(mutator, place)
+               : allocate_in_new_run(mutator, place);
 }
 
-[[gnu::noinline]] void *allocate(Mutator &mutator, Type &type, size_t length) {
+} // namespace
+
+void *tactus_alloc_slow(tactus_mutator *thread, tactus_type *public_type, size_t length) noexcept {
+    Mutator &mutator = Mutator::from(thread);
+    Type &type = *static_cast<Type *>(public_type);
     if ((!mutator.is_inside || mutator.in_callback) &&
         !may_reach_safepoint(mutator, "allocating")) {
         return nullptr;
@@ -168,17 +176,4 @@ bool refill_quietly(Mutator &mutator, Lane lane, size_t cell_bytes, Type *owner)
     }
     const auto lane = static_cast<Lane>(type.shared_runs + shared.lane);
     return allocate_small(mutator, {type, length, lane, shared.cell_bytes});
-}
-
-} // namespace
-
-// In a fragmented heap most calls need only step to the next run, so that comes first.
-void *tactus_alloc_slow(tactus_mutator *thread, tactus_type *type, size_t length) {
-    Mutator &mutator = Mutator::from(thread);
-    if (mutator.is_inside && !mutator.in_callback) [[likely]] {
-        if (const Lane lane = load_relaxed(type->run); mutator.allocator.has_cell(lane)) {
-            return mutator.allocator.bump(lane, type->cell_size);
-        }
-    }
-    return allocate(mutator, *static_cast<Type *>(type), length);
 }

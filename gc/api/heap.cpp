@@ -150,7 +150,7 @@ void tactus_enter(tactus_mutator *thread) {
 
 uint64_t tactus_now(tactus_heap *heap) { return heap->clock.now(); }
 
-void tactus_poll_slow(tactus_mutator *thread) {
+void tactus_poll_slow(tactus_mutator *thread) noexcept {
     drive(thread, "polling", [](Scheduler &scheduler, Mutator &self) { scheduler.poll(self); });
 }
 

@@ -6,60 +6,34 @@ using namespace tactus::gc;
 
 namespace {
 
-void shade_word(Mutator &mutator, uintptr_t word, tactus_slot_kind kind) {
-    if (mutator.marking) {
-        mutator.barrier.add(read_slot(&word, kind, mutator.tracing.tagging));
-    }
-}
-
-[[gnu::always_inline]] inline void before_store(Mutator &mutator, const void *slot,
-                                                tactus_slot_kind kind) {
-    if (mutator.stamps_cards) {
-        mutator.tracing.cards.stamp(slot);
-    }
-    if (mutator.marking) {
-        mutator.barrier.add(read_slot(slot, kind, mutator.tracing.tagging));
-    }
-}
-
 bool compare_and_swap(tactus_mutator *mutator, void *slot, uintptr_t expected, uintptr_t desired,
                       tactus_slot_kind kind) {
     if (!__sync_bool_compare_and_swap(static_cast<tactus_tagged_slot *>(slot), expected, desired)) {
         return false;
     }
     Mutator::from(mutator).tracing.cards.stamp(slot);
-    shade_word(Mutator::from(mutator), expected, kind);
+    Mutator::from(mutator).barrier.shade(expected, kind);
     return true;
 }
 
 // A fiber's slots change without the barrier once it runs, and vanish when it is destroyed.
 void shade_fiber(Mutator &mutator, tactus_fiber &fiber) {
-    if (mutator.marking) {
+    if (mutator.barrier.marks()) {
         mutator.heap.roots.scan_fiber(
-            fiber, SIZE_MAX, [&](const void *reference) { mutator.barrier.add(reference); });
+            fiber, SIZE_MAX, [&](const void *reference) { mutator.barrier.shade(reference); });
     }
 }
 
 } // namespace
 
-void tactus_initialize_slow(tactus_mutator *mutator, const void *slot) {
-    Mutator::from(mutator).tracing.cards.stamp(slot);
-}
-
-void tactus_store_slow(tactus_mutator *mutator, const void *slot) {
-    before_store(Mutator::from(mutator), slot, TACTUS_SLOT_PLAIN);
-}
-
-void tactus_store_tagged_slow(tactus_mutator *mutator, const void *slot) {
-    before_store(Mutator::from(mutator), slot, TACTUS_SLOT_TAGGED);
-}
+void tactus_barrier_slow(tactus_mutator *mutator) noexcept { Mutator::from(mutator).barrier.flush(); }
 
 void tactus_shade(tactus_mutator *mutator, const void *overwritten) {
-    shade_word(Mutator::from(mutator), reinterpret_cast<uintptr_t>(overwritten), TACTUS_SLOT_PLAIN);
+    Mutator::from(mutator).barrier.shade(overwritten);
 }
 
 void tactus_shade_tagged(tactus_mutator *mutator, uintptr_t overwritten) {
-    shade_word(Mutator::from(mutator), overwritten, TACTUS_SLOT_TAGGED);
+    Mutator::from(mutator).barrier.shade(overwritten, TACTUS_SLOT_TAGGED);
 }
 
 bool tactus_compare_and_swap(tactus_mutator *mutator, void *slot, const void *expected,
@@ -77,13 +51,13 @@ bool tactus_compare_and_swap_tagged(tactus_mutator *mutator, void *slot, uintptr
 void tactus_copy(tactus_mutator *thread, void *to, const void *from, size_t count,
                  tactus_slot_kind kind) {
     Mutator &mutator = Mutator::from(thread);
-    if (mutator.stamps_cards) {
+    if (mutator.barrier.stamps()) {
         mutator.tracing.cards.stamp(to, count * word_bytes);
     }
     auto *target = static_cast<tactus_tagged_slot *>(to);
     const auto *source = static_cast<const tactus_tagged_slot *>(from);
-    for (size_t i = 0; mutator.marking && i < count; ++i) {
-        shade_word(mutator, __atomic_load_n(target + i, __ATOMIC_ACQUIRE), kind);
+    for (size_t i = 0; mutator.barrier.marks() && i < count; ++i) {
+        mutator.barrier.shade(__atomic_load_n(target + i, __ATOMIC_ACQUIRE), kind);
     }
     const bool backwards = std::greater<const void *>()(to, from);
     for (size_t step = 0; step < count; ++step) {

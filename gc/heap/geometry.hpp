@@ -3,7 +3,7 @@
 //   block  16 KiB, the unit of the limit.
 //   span   adjacent blocks cut into cells of one size, or holding one large object.
 //   cell   the room for one object. In a span that types share, a header precedes each object.
-//   run    adjacent free cells that one mutator is bumping through.
+//   run    a few free cells of one span, which one mutator has reserved and zeroed.
 //   lane   a size class or a hot type. Each has its own spans, and a run in every mutator.
 //   leaf   an object that keeps no other alive.
 #pragma once

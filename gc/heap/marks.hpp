@@ -52,6 +52,7 @@ public:
     Marks(uint8_t *bytes, BlockMarks *blocks) : bytes_(bytes), blocks_(blocks) {}
 
     [[nodiscard]] uint8_t epoch() const { return epoch_; }
+    [[nodiscard]] uint8_t newborn() const { return epoch_ | young; }
     [[nodiscard]] uint8_t *bytes_of(Block block) const { return bytes_ + block * bytes_per_block; }
     [[nodiscard]] unsigned stride_log2(Block block) const {
         return load_relaxed(blocks_[block].stride_log2);
@@ -96,14 +97,14 @@ public:
             set_state(block_of(object), BlockState::touched);
         }
     }
-    void mark_newborn(Offset object) const { set(object, epoch_ | young); }
+    void mark_newborn(Offset object) const { set(object, newborn()); }
     void clear(Offset cell) const { store_relaxed(byte(cell), 0); }
 
     // Zeroes the block's stale bytes, and counts the marked ones. No marker may be running.
     void keep_marked(Block block, Survivors &survivors) const {
         using Bytes [[gnu::vector_size(16), gnu::may_alias]] = uint8_t;
         auto *bytes = reinterpret_cast<Bytes *>(bytes_of(block));
-        const uint8_t traced = epoch_, born = epoch_ | young;
+        const uint8_t traced = epoch_, born = newborn();
         Bytes old_counts{}, young_counts{};
         for (size_t i = divide_up(bytes_per_block >> stride_log2(block), sizeof(Bytes)); i-- > 0;) {
             const auto is_traced = reinterpret_cast<Bytes>(bytes[i] == traced);

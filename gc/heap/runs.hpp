@@ -1,4 +1,8 @@
 // One mutator's runs: what lies behind the inline allocator.
+//
+// In an empty span a run is a range to bump through. Among survivors the free cells lie in ones and
+// twos, and stepping from range to range would cost a call and a mispredicted branch for each, so
+// there a run is a list.
 #pragma once
 
 #include "gc/heap/space.hpp"
@@ -8,33 +12,16 @@
 
 namespace tactus::gc {
 
-// Clears the lowest run of set bits, and returns where it began and ended.
-inline std::pair<size_t, size_t> take_lowest_run(uint64_t &bits) {
-    const uint64_t carried = bits + (bits & -bits); // the carry stops at the run's end
-    const int from = std::countr_zero(std::exchange(bits, bits & carried));
-    return {from, std::countr_zero(carried)};
-}
-
 class Runs {
 public:
     Runs(Space &space, tactus_mutator &inlined) : space_(space), inlined_(inlined) {}
 
-    [[nodiscard]] bool has_cell(Lane lane) const {
-        return lanes_[lane].ready != 0 || inlined_.cursors[lane] != lanes_[lane].end;
-    }
-
-    // Takes the cell that the lane has.
-    char *bump(Lane lane, size_t cell_bytes) {
-        LaneState &state = lanes_[lane];
-        char *cell = inlined_.cursors[lane];
-        if (cell == state.end) {
-            const auto [from, to] = take_lowest_run(state.ready);
-            cell = state.window + from * cell_bytes;
-            state.end = state.window + to * cell_bytes;
+    // Returns the next cell of the lane's run, or null.
+    char *take(Lane lane, size_t cell_bytes) {
+        if (lanes_[lane].sealed_cursor != nullptr) [[unlikely]] {
+            inlined_.cursors[lane] = std::exchange(lanes_[lane].sealed_cursor, nullptr);
         }
-        inlined_.cursors[lane] = cell + cell_bytes;
-        inlined_.limits[lane] = state.end;
-        return cell;
+        return tactus_take_cell(&inlined_, lane, &cell_bytes);
     }
 
     // Zeroes and reserves the next free cells: at least one, and otherwise within `most_bytes`.
@@ -49,27 +36,31 @@ public:
     // Sends the next allocation in every lane to the slow path, which reopens its run.
     void seal();
 
-    // Gives the unused cells and their span back.
-    void retire(Lane lane);
+    // Gives the unused cells and their spans back.
     void retire_all();
 
 private:
+    static constexpr uint32_t most_listed = 128;
+
     struct LaneState {
         Span *span = nullptr;
-        char *end = nullptr;    // of the open run
-        char *window = nullptr; // the first of up to 64 cells among survivors
-        uint64_t ready = 0;     // those of them that are reserved and lie beyond the open run
+        char *sealed_cursor = nullptr;
         size_t until_sample = 0;
-        bool listed = false;
+        bool is_open = false;
     };
 
-    void prepare(const Span &span, const Type *owner, Offset first, size_t cells) const;
+    uint32_t reserve_range(Span &span, bool zeroes, size_t most_bytes);
+    uint32_t reserve_list(Span &span, bool zeroes, size_t most_bytes);
+    [[nodiscard]] bool must_mark(const Span &span) const;
+    void retire(Lane lane);
 
     Space &space_;
     tactus_mutator &inlined_;
     std::array<LaneState, lane_count> lanes_{};
     std::array<uint16_t, lane_count> open_lanes_{};
     size_t open_count_ = 0;
+    // Not initialized, so that unused lanes take no pages.
+    std::array<std::array<char *, most_listed + 1>, lane_count> lists_;
 };
 
 } // namespace tactus::gc

@@ -1,48 +1,42 @@
-// One mutator's log of the references that it overwrote while marking.
+// What lies behind one mutator's inline barrier, which only appends words to logs. They are dealt
+// with here in batches, so that their cache misses overlap and the program's loops hold no call.
 #pragma once
 
-#include "gc/mark/work_pool.hpp"
-
-#include <utility>
+#include "gc/mark/marker.hpp"
 
 namespace tactus::gc {
 
-class BarrierLog {
+class Barrier {
 public:
-    BarrierLog(const Space &space, WorkPool &pool) : space_(space), pool_(pool) {}
+    Barrier(Tracing &tracing, tactus_mutator &inlined) : tracing_(tracing), inlined_(inlined) {}
 
-    // The reference often comes from a cache miss. Nothing here waits for it, so the program's
-    // other misses overlap with it.
-    void add(const void *reference) {
-        const size_t count = count_++;
-        references_[count] = reference;
-        if (count + 1 == packet_items) [[unlikely]] {
-            flush();
-        }
+    void set(bool is_marking) {
+        inlined_.barrier_jobs = (is_marking ? TACTUS_BARRIER_MARKS : 0) |
+                                (tracing_.cards.are_kept() ? TACTUS_BARRIER_STAMPS : 0);
+    }
+    [[nodiscard]] bool marks() const { return (inlined_.barrier_jobs & TACTUS_BARRIER_MARKS) != 0; }
+    [[nodiscard]] bool stamps() const {
+        return (inlined_.barrier_jobs & TACTUS_BARRIER_STAMPS) != 0;
     }
 
-    [[gnu::noinline]] void flush() {
-        const Marks marks = space_.marks();
-        std::array<Item, packet_items> items;
-        size_t in_heap = 0, unmarked = 0;
-        for (const void *reference : std::span(references_).first(std::exchange(count_, 0))) {
-            if (space_.contains(reference)) {
-                items[in_heap++] = Item::object(space_.offset_of(reference));
-                __builtin_prefetch(&marks.byte(space_.offset_of(reference)));
-            }
+    // Keeps what a slot held alive, if a cycle is marking.
+    void shade(uintptr_t word, tactus_slot_kind kind) {
+        if (marks()) {
+            tactus_barrier_append(&inlined_, &inlined_.overwritten[kind], word);
         }
-        for (const Item item : std::span(items).first(in_heap)) {
-            items[unmarked] = item;
-            unmarked += marks.is_marked(item.first_offset()) ? 0U : 1U;
-        }
-        pool_.publish({items.data(), unmarked}, Audience::anyone);
     }
+    void shade(const void *reference) {
+        shade(reinterpret_cast<uintptr_t>(reference), TACTUS_SLOT_PLAIN);
+    }
+
+    // Empties the logs: stamps the cards, and publishes the references that are not yet marked.
+    void flush();
 
 private:
-    const Space &space_;
-    WorkPool &pool_;
-    size_t count_ = 0;
-    std::array<const void *, packet_items> references_;
+    void publish_unmarked(tactus_slot_kind kind);
+
+    Tracing &tracing_;
+    tactus_mutator &inlined_;
 };
 
 } // namespace tactus::gc

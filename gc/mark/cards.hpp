@@ -8,6 +8,8 @@
 
 #include "gc/heap/space.hpp"
 
+#include <span>
+
 namespace tactus::gc {
 
 class Marker;
@@ -33,6 +35,7 @@ public:
         }
     }
     void stamp(const void *start, size_t bytes);
+    void stamp_each(std::span<const uintptr_t> addresses);
 
     // The rest are for pauses.
     void begin_cycle(bool keep);

@@ -99,7 +99,7 @@ void Scheduler::review_cards(Mutator &mutator) {
             cards.stop_keeping();
         }
     }
-    mutator.set_barrier(false);
+    mutator.barrier.set(false);
 }
 
 // Whether a full quantum now would keep the window that it ends within the target.

@@ -49,8 +49,8 @@ Type &References::use_ephemeron_type() {
 }
 
 void *References::read(Mutator &mutator, void *target) const {
-    if (mutator.marking) {
-        mutator.barrier.add(target);
+    if (mutator.barrier.marks()) {
+        mutator.barrier.shade(target);
     }
     return is_dead(target) ? nullptr : target;
 }

@@ -3,11 +3,13 @@
 #define TACTUS_API_H
 
 #ifdef __cplusplus
+#define TACTUS_NOEXCEPT noexcept
 #define TACTUS_BEGIN_API _Pragma("GCC visibility push(default)") extern "C" {
 #define TACTUS_END_API                                                                             \
     }                                                                                              \
     _Pragma("GCC visibility pop")
 #else
+#define TACTUS_NOEXCEPT __attribute__((nothrow))
 #define TACTUS_BEGIN_API _Pragma("GCC visibility push(default)")
 #define TACTUS_END_API _Pragma("GCC visibility pop")
 #endif
@@ -20,6 +22,11 @@
 #define TACTUS_INLINE static inline __attribute__((always_inline))
 
 #define TACTUS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Around a call that is this rare and cannot throw, the compiler saves registers. Around any other
+ * it moves the caller's variables to the stack for good. */
+#define TACTUS_RARELY(condition) __builtin_expect_with_probability(!!(condition), 0, 0.999)
+
 #define TACTUS_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
 #endif

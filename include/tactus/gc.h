@@ -25,29 +25,77 @@ typedef struct tactus_scope {
 
 /* Private: what the inline functions use. A JIT may emit the same code. */
 enum { TACTUS_RUNS = 392, TACTUS_INLINE_CELL = 256, TACTUS_HEADER_SIZE = 8, TACTUS_GRANULE = 16 };
+enum { TACTUS_LIST_TAG = 1 };
+enum { TACTUS_BARRIER_MARKS = 1, TACTUS_BARRIER_STAMPS = 2, TACTUS_BARRIER_WORDS = 255 };
+typedef struct tactus_barrier_log {
+    size_t count;
+    uintptr_t words[TACTUS_BARRIER_WORDS];
+} tactus_barrier_log;
 struct tactus_mutator {
-    bool barrier_is_on;
+    int barrier_jobs;
     bool poll_requested;
     tactus_scope *scopes;
     char *cursors[TACTUS_RUNS], *limits[TACTUS_RUNS];
+    tactus_barrier_log written_slots, overwritten[2]; /* by the kind of slot */
 };
-void *tactus_alloc_slow(tactus_mutator *mutator, tactus_type *type, size_t length);
-void tactus_poll_slow(tactus_mutator *mutator);
-void tactus_initialize_slow(tactus_mutator *mutator, const void *slot);
-void tactus_store_slow(tactus_mutator *mutator, const void *slot);
-void tactus_store_tagged_slow(tactus_mutator *mutator, const void *slot);
+void *tactus_alloc_slow(tactus_mutator *mutator, tactus_type *type, size_t length) TACTUS_NOEXCEPT;
+void tactus_poll_slow(tactus_mutator *mutator) TACTUS_NOEXCEPT;
+void tactus_barrier_slow(tactus_mutator *mutator) TACTUS_NOEXCEPT;
+
+typedef const void *__attribute__((may_alias)) tactus_plain_slot;
+typedef uintptr_t __attribute__((may_alias)) tactus_tagged_slot;
+
+/* A cursor points at a free cell below its limit or, tagged, into a list of them that ends in null.
+ * The size comes by address so that a list need not load it. */
+TACTUS_INLINE char *tactus_take_cell(tactus_mutator *mutator, size_t run, const size_t *size) {
+    char *cursor = mutator->cursors[run];
+    if (TACTUS_UNLIKELY((uintptr_t)cursor & TACTUS_LIST_TAG)) {
+        char *cell = *(char **)(void *)(cursor - TACTUS_LIST_TAG);
+        if (TACTUS_RARELY(cell == NULL)) {
+            return NULL;
+        }
+        mutator->cursors[run] = cursor + sizeof cell;
+        return cell;
+    }
+    if (TACTUS_RARELY(cursor == mutator->limits[run])) {
+        return NULL;
+    }
+    TACTUS_ASSUME(cursor != NULL);
+    mutator->cursors[run] = cursor + *size;
+    return cursor;
+}
+
+TACTUS_INLINE void tactus_barrier_append(tactus_mutator *mutator, tactus_barrier_log *log,
+                                         uintptr_t word) {
+    const size_t count = log->count;
+    log->words[count] = word;
+    log->count = count + 1;
+    if (TACTUS_RARELY(count == TACTUS_BARRIER_WORDS - 1)) {
+        tactus_barrier_slow(mutator);
+    }
+}
+
+TACTUS_INLINE void tactus_before_store(tactus_mutator *mutator, const void *slot,
+                                       tactus_slot_kind kind) {
+    const int jobs = mutator->barrier_jobs;
+    if (TACTUS_UNLIKELY(jobs != 0)) {
+        if (jobs & TACTUS_BARRIER_STAMPS) {
+            tactus_barrier_append(mutator, &mutator->written_slots, (uintptr_t)slot);
+        }
+        if (jobs & TACTUS_BARRIER_MARKS) {
+            tactus_barrier_append(
+                mutator, &mutator->overwritten[kind],
+                __atomic_load_n((const tactus_tagged_slot *)slot, __ATOMIC_ACQUIRE));
+        }
+    }
+}
 
 /* Returns a zeroed object, or null when the heap is full even after a collection. It is aligned
  * to 16 bytes if its size is a multiple of 16, and otherwise to 8. */
 TACTUS_INLINE void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
     const size_t run = __atomic_load_n(&type->run, __ATOMIC_RELAXED);
-    char *object = mutator->cursors[run];
-    if (TACTUS_UNLIKELY(object == mutator->limits[run])) {
-        return tactus_alloc_slow(mutator, type, 0);
-    }
-    TACTUS_ASSUME(object != NULL);
-    mutator->cursors[run] = object + type->cell_size;
-    return object;
+    char *object = tactus_take_cell(mutator, run, &type->cell_size);
+    return TACTUS_RARELY(object == NULL) ? tactus_alloc_slow(mutator, type, 0) : object;
 }
 
 /* The same, with `length` elements in the trailing array. The length never changes, and
@@ -58,20 +106,18 @@ TACTUS_INLINE void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *typ
     }
     const size_t bytes = TACTUS_HEADER_SIZE + type->size + length * type->element_size;
     const size_t granules = (bytes + TACTUS_GRANULE - 1) / TACTUS_GRANULE;
-    const size_t run = type->shared_runs + granules;
-    char *object = mutator->cursors[run];
-    if (TACTUS_UNLIKELY(object == mutator->limits[run])) {
+    const size_t cell_size = granules * TACTUS_GRANULE;
+    char *object = tactus_take_cell(mutator, type->shared_runs + granules, &cell_size);
+    if (TACTUS_RARELY(object == NULL)) {
         return tactus_alloc_slow(mutator, type, length);
     }
-    TACTUS_ASSUME(object != NULL);
-    mutator->cursors[run] = object + granules * TACTUS_GRANULE;
     const uint64_t header = (uint64_t)length << 32 | type->id;
     __builtin_memcpy(object - TACTUS_HEADER_SIZE, &header, sizeof header);
     return object;
 }
 
 TACTUS_INLINE void tactus_poll(tactus_mutator *mutator) {
-    if (TACTUS_UNLIKELY(__atomic_load_n(&mutator->poll_requested, __ATOMIC_RELAXED))) {
+    if (TACTUS_RARELY(__atomic_load_n(&mutator->poll_requested, __ATOMIC_RELAXED))) {
         tactus_poll_slow(mutator);
     }
 }
@@ -81,22 +127,15 @@ TACTUS_INLINE void tactus_poll(tactus_mutator *mutator) {
 void tactus_shade(tactus_mutator *mutator, const void *overwritten);
 void tactus_shade_tagged(tactus_mutator *mutator, uintptr_t overwritten);
 
-typedef const void *__attribute__((may_alias)) tactus_plain_slot;
-typedef uintptr_t __attribute__((may_alias)) tactus_tagged_slot;
-
 /* `slot` is the address of a pointer field. A plain assignment will do in one case only: the first
  * write to a slot of a new object, before the next safepoint. */
 TACTUS_INLINE void tactus_store(tactus_mutator *mutator, void *slot, const void *value) {
-    if (TACTUS_UNLIKELY(mutator->barrier_is_on)) {
-        tactus_store_slow(mutator, slot);
-    }
+    tactus_before_store(mutator, slot, TACTUS_SLOT_PLAIN);
     __atomic_store_n((tactus_plain_slot *)slot, value, __ATOMIC_RELEASE);
 }
 
 TACTUS_INLINE void tactus_store_tagged(tactus_mutator *mutator, void *slot, uintptr_t value) {
-    if (TACTUS_UNLIKELY(mutator->barrier_is_on)) {
-        tactus_store_tagged_slow(mutator, slot);
-    }
+    tactus_before_store(mutator, slot, TACTUS_SLOT_TAGGED);
     __atomic_store_n((tactus_tagged_slot *)slot, value, __ATOMIC_RELEASE);
 }
 

@@ -77,8 +77,8 @@ public:
         }
         // While an earlier field was allocated, the holder may have met a marker and turned old.
         if (tactus_mutator *mutator = current_mutator();
-            mutator != nullptr && mutator->barrier_is_on) {
-            tactus_initialize_slow(mutator, &object_);
+            mutator != nullptr && (mutator->barrier_jobs & TACTUS_BARRIER_STAMPS) != 0) {
+            tactus_barrier_append(mutator, &mutator->written_slots, reinterpret_cast<uintptr_t>(&object_));
         }
         __atomic_store_n(&object_, object, __ATOMIC_RELEASE);
     }
