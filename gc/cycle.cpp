@@ -274,8 +274,10 @@ bool Cycle::unload(Budget &budget, bool all) {
             *next_loader_ = loader->next;
             ++counts_.loaders;
         } else {
-            // No run is open in its lane: one opened since the snapshot has a live instance.
-            space.forget_lane(types.unload_one(*loader));
+            // No run is open in its lanes: one opened since the snapshot has a live instance.
+            for (const Lane lane : types.unload_one(*loader)) {
+                space.forget_lane(lane);
+            }
             ++counts_.types;
         }
         if (!budget.spend(lives ? 2 : work_per_callback)) {

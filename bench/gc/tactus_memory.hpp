@@ -143,7 +143,10 @@ public:
 
     template <class T, class... Arguments>
     BENCH_INLINE T *make(Arguments... arguments) {
-        return construct<T>(tactus_alloc(mutator(), type_<T>), arguments...);
+        return construct<T>(sizeof...(Arguments) == 0
+                                ? tactus_alloc(mutator(), type_<T>)
+                                : tactus_alloc_sized(mutator(), type_<T>, sizeof(T)),
+                            arguments...);
     }
 
     template <class T>

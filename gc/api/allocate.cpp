@@ -71,7 +71,19 @@ struct Placement {
     size_t cell_bytes;
 
     [[nodiscard]] Type *owner() const { return lane >= first_hot_lane ? &type : nullptr; }
+    [[nodiscard]] bool is_raw() const { return lane == load_relaxed(type.raw_run); }
 };
+
+size_t refill(Mutator &mutator, const Placement &place, size_t most_bytes) {
+    // A stale word on a native stack may point at a reserved cell, which must then be harmless.
+    const bool may_be_seen = mutator.own_stack.has_native_stack();
+    const bool zeroes =
+        place.owner() == nullptr || (!place.type.uninitialized && (!place.is_raw() || may_be_seen));
+    const size_t bytes =
+        mutator.allocator.refill(place.lane, place.cell_bytes, place.owner(), zeroes, most_bytes);
+    mutator.bytes_until_pacing -= static_cast<ptrdiff_t>(bytes);
+    return bytes;
+}
 
 // Null if the lane's run is used up.
 [[gnu::always_inline]] inline void *take_cell(Mutator &mutator, const Placement &place) {
@@ -82,6 +94,8 @@ struct Placement {
         if (place.type.destroy != nullptr) {
             mutator.allocator.span(place.lane).has_destructors = true;
         }
+    } else if (object != nullptr && place.is_raw()) {
+        std::memset(object, 0, place.type.size);
     }
     return object;
 }
@@ -104,9 +118,7 @@ struct Placement {
     }
 
     const auto take = [&] {
-        const size_t bytes =
-            mutator.allocator.refill(place.lane, place.cell_bytes, place.owner(), most_bytes);
-        mutator.bytes_until_pacing -= static_cast<ptrdiff_t>(bytes);
+        const size_t bytes = refill(mutator, place, most_bytes);
         until_sample -= std::min(until_sample, bytes);
         mutator.newborn = bytes != 0 ? take_cell(mutator, place) : nullptr;
         return bytes != 0;
@@ -121,36 +133,24 @@ struct Placement {
     return object;
 }
 
-// The usual way to a new run, when neither the scheduler nor the sampler wants a word.
-bool refill_quietly(Mutator &mutator, Lane lane, size_t cell_bytes, Type *owner) {
-    if (mutator.bytes_until_pacing <= 0 || load_relaxed(mutator.poll_requested) ||
-        mutator.heap.sampler.is_on()) {
-        return false;
-    }
-    const size_t bytes = mutator.allocator.refill(lane, cell_bytes, owner, SIZE_MAX);
-    mutator.bytes_until_pacing -= static_cast<ptrdiff_t>(bytes);
-    return bytes != 0;
-}
-
 [[gnu::always_inline]] inline void *allocate_small(Mutator &mutator, const Placement &place) {
     if (void *object = take_cell(mutator, place)) {
         return object;
     }
-    return refill_quietly(mutator, place.lane, place.cell_bytes, place.owner())
-               ? take_cell(mutator, place)
-               : allocate_in_new_run(mutator, place);
+    // Usually neither the scheduler nor the sampler wants a word.
+    const bool is_quiet = mutator.bytes_until_pacing > 0 && !load_relaxed(mutator.poll_requested) &&
+                          !mutator.heap.sampler.is_on();
+    return is_quiet && refill(mutator, place, SIZE_MAX) != 0 ? take_cell(mutator, place)
+                                                             : allocate_in_new_run(mutator, place);
 }
 
-} // namespace
-
-void *tactus_alloc_slow(tactus_mutator *thread, tactus_type *public_type, size_t length) noexcept {
-    Mutator &mutator = Mutator::from(thread);
-    Type &type = *static_cast<Type *>(public_type);
+// `run` is the one of the type's two that the inline caller reads.
+void *allocate(Mutator &mutator, Type &type, Lane &run, size_t length) {
     if ((!mutator.is_inside || mutator.in_callback) &&
         !may_reach_safepoint(mutator, "allocating")) {
         return nullptr;
     }
-    if (const Lane lane = load_relaxed(type.run); lane != 0) {
+    if (const Lane lane = load_relaxed(run); lane != 0) {
         return allocate_small(mutator, {type, 0, lane, type.cell_size});
     }
 
@@ -171,9 +171,24 @@ void *tactus_alloc_slow(tactus_mutator *thread, tactus_type *public_type, size_t
         const size_t cold_bytes = load_relaxed(type.cold_bytes) + shared.cell_bytes;
         store_relaxed(type.cold_bytes, cold_bytes % hot_after_bytes);
         if (cold_bytes >= hot_after_bytes) {
-            mutator.heap.types.promote(type);
+            mutator.heap.types.promote(run);
         }
     }
     const auto lane = static_cast<Lane>(type.shared_runs + shared.lane);
     return allocate_small(mutator, {type, length, lane, shared.cell_bytes});
+}
+
+} // namespace
+
+void *tactus_alloc_slow(tactus_mutator *mutator, tactus_type *type, size_t length) noexcept {
+    return allocate(Mutator::from(mutator), *static_cast<Type *>(type), type->run, length);
+}
+
+void *tactus_alloc_sized_slow(tactus_mutator *thread, tactus_type *type, size_t size) noexcept {
+    Mutator &mutator = Mutator::from(thread);
+    if (size != type->size) {
+        mutator.heap.reporter.misuse("tactus_alloc_sized was given a size that is not the type's");
+        return nullptr;
+    }
+    return allocate(mutator, *static_cast<Type *>(type), type->raw_run, 0);
 }

@@ -26,7 +26,9 @@ void shade_fiber(Mutator &mutator, tactus_fiber &fiber) {
 
 } // namespace
 
-void tactus_barrier_slow(tactus_mutator *mutator) noexcept { Mutator::from(mutator).barrier.flush(); }
+void tactus_barrier_slow(tactus_mutator *mutator) noexcept {
+    Mutator::from(mutator).barrier.flush();
+}
 
 void tactus_shade(tactus_mutator *mutator, const void *overwritten) {
     Mutator::from(mutator).barrier.shade(overwritten);

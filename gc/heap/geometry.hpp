@@ -3,7 +3,7 @@
 //   block  16 KiB, the unit of the limit.
 //   span   adjacent blocks cut into cells of one size, or holding one large object.
 //   cell   the room for one object. In a span that types share, a header precedes each object.
-//   run    a few free cells of one span, which one mutator has reserved and zeroed.
+//   run    a few free cells of one span, which one mutator has reserved.
 //   lane   a size class or a hot type. Each has its own spans, and a run in every mutator.
 //   leaf   an object that keeps no other alive.
 #pragma once
@@ -25,6 +25,7 @@ constexpr size_t MiB = size_t{1} << 20;
 constexpr size_t GiB = size_t{1} << 30;
 
 constexpr size_t word_bytes = sizeof(uintptr_t);
+constexpr size_t cache_line_bytes = 64;
 constexpr size_t granule_bytes = TACTUS_GRANULE; // no two objects start in the same one
 constexpr size_t header_bytes = TACTUS_HEADER_SIZE;
 constexpr size_t block_bytes = 16 * KiB;

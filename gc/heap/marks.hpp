@@ -15,6 +15,7 @@
 #include "gc/shared_word.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace tactus::gc {
 
@@ -47,6 +48,7 @@ public:
         uint8_t state;
         uint8_t stride_log2; // one byte stands for this many granules
         bool has_only_leaves;
+        bool has_headers;
     };
 
     Marks(uint8_t *bytes, BlockMarks *blocks) : bytes_(bytes), blocks_(blocks) {}
@@ -73,11 +75,17 @@ public:
         return load_relaxed(blocks_[block].has_only_leaves);
     }
 
+    [[nodiscard]] bool has_headers(Block block) const {
+        return load_relaxed(blocks_[block].has_headers);
+    }
+
     // For a block whose bytes are all zero.
-    void format(Block block, size_t cell_bytes, bool has_only_leaves, BlockState state) const {
+    void format(Block block, size_t cell_bytes, bool has_only_leaves, bool has_headers,
+                BlockState state) const {
         const auto log2 = std::bit_width(std::min(cell_bytes, block_bytes) / granule_bytes) - 1;
         store_relaxed(blocks_[block].stride_log2, static_cast<uint8_t>(log2));
         store_relaxed(blocks_[block].has_only_leaves, has_only_leaves);
+        store_relaxed(blocks_[block].has_headers, has_headers);
         set_state(block, state);
     }
 
@@ -102,7 +110,6 @@ public:
 
     // Zeroes the block's stale bytes, and counts the marked ones. No marker may be running.
     void keep_marked(Block block, Survivors &survivors) const {
-        using Bytes [[gnu::vector_size(16), gnu::may_alias]] = uint8_t;
         auto *bytes = reinterpret_cast<Bytes *>(bytes_of(block));
         const uint8_t traced = epoch_, born = newborn();
         Bytes old_counts{}, young_counts{};
@@ -113,15 +120,23 @@ public:
             old_counts -= is_traced;
             young_counts -= is_born;
         }
-        for (size_t i = 0; i < sizeof(Bytes); ++i) {
-            survivors.old += old_counts[i];
-            survivors.young += young_counts[i];
-        }
+        survivors.old += sum(old_counts);
+        survivors.young += sum(young_counts);
     }
 
     void begin_full_cycle() { epoch_ = epoch_ == 1 ? 2 : 1; }
 
 private:
+    using Bytes [[gnu::vector_size(16), gnu::may_alias]] = uint8_t;
+
+    // Of counts that are at most 64 each.
+    static uint32_t sum(Bytes counts) {
+        const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(counts);
+        constexpr uint64_t even_bytes = 0x00ff00ff00ff00ff, each_pair = 0x0001000100010001;
+        const uint64_t pairs = ((low + high) & even_bytes) + ((low + high) >> 8 & even_bytes);
+        return static_cast<uint32_t>(pairs * each_pair >> 48);
+    }
+
     uint8_t *bytes_;
     BlockMarks *blocks_;
     uint8_t epoch_ = 1;

@@ -7,12 +7,13 @@ namespace tactus::gc {
 
 namespace {
 
-constexpr size_t cache_line_bytes = 64;
-
 // A run is zeroed just before it is filled, so it should sit easily in the first-level cache.
 constexpr size_t range_bytes = 2 * KiB;
 constexpr size_t list_bytes = 8 * KiB; // survivors included
 constexpr size_t prefetch_distance = 2 * KiB;
+
+// The program fills a cell of this size in one sweep, which the hardware prefetches best.
+constexpr size_t least_streamed_cell = 512;
 
 uint32_t cells_within(size_t bytes, size_t cell_bytes, uint32_t most) {
     return std::clamp(static_cast<uint32_t>(bytes) / static_cast<uint32_t>(cell_bytes), 1U, most);
@@ -42,7 +43,7 @@ void zero_cell(char *memory, size_t bytes) {
 
 } // namespace
 
-size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes) {
+size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, bool zeroes, size_t most_bytes) {
     LaneState &state = lanes_[lane];
     if (state.span == nullptr || state.span->free_cells == 0) {
         state.span = space_.take_span(lane, cell_bytes, owner);
@@ -55,7 +56,6 @@ size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes
     }
 
     Span &span = *state.span;
-    const bool zeroes = owner == nullptr || !owner->uninitialized;
     const uint32_t count = span.has_survivors ? reserve_list(span, zeroes, most_bytes)
                                               : reserve_range(span, zeroes, most_bytes);
     span.free_cells -= count;
@@ -69,11 +69,15 @@ bool Runs::must_mark(const Span &span) const {
 }
 
 uint32_t Runs::reserve_range(Span &span, bool zeroes, size_t most_bytes) {
+    const bool prefetches =
+        span.cell_bytes > TACTUS_SMALL_CELL && (zeroes || span.cell_bytes < least_streamed_cell);
+    const bool marks = must_mark(span);
+    const size_t wanted = zeroes || prefetches || marks ? range_bytes : block_bytes;
     const uint32_t count =
-        cells_within(std::min(most_bytes, range_bytes), span.cell_bytes, span.free_cells);
+        cells_within(std::min(most_bytes, wanted), span.cell_bytes, span.free_cells);
     const size_t bytes = count * span.cell_bytes;
     char *const first = space_.base() + span.cell(span.watermark);
-    for (uint32_t i = must_mark(span) ? count : 0; i-- > 0;) {
+    for (uint32_t i = marks ? count : 0; i-- > 0;) {
         space_.marks().mark_newborn(span.cell(span.watermark + i));
     }
     inlined_.cursors[span.lane] = first;
@@ -82,7 +86,9 @@ uint32_t Runs::reserve_range(Span &span, bool zeroes, size_t most_bytes) {
     if (zeroes) {
         std::memset(first - header_bytes_in(span), 0, bytes);
     }
-    prefetch_after(first, bytes);
+    if (prefetches) {
+        prefetch_after(first, bytes);
+    }
     store_release(span.watermark, span.watermark + count);
     return count;
 }
@@ -139,9 +145,20 @@ uint32_t Runs::reserve_list(Span &span, bool zeroes, size_t most_bytes) {
 void Runs::seal() {
     for (const Lane lane : std::span(open_lanes_).first(open_count_)) {
         if (inlined_.cursors[lane] != inlined_.limits[lane]) {
-            lanes_[lane].sealed_cursor = std::exchange(inlined_.cursors[lane], inlined_.limits[lane]);
+            lanes_[lane].sealed_cursor =
+                std::exchange(inlined_.cursors[lane], inlined_.limits[lane]);
         }
     }
+}
+
+void Runs::give_back_each(Span &span) {
+    Offset end = span.cell(span.watermark); // of the cells that were used
+    while (const char *cell = take(span.lane, span.cell_bytes)) {
+        end = std::min(end, space_.offset_of(cell));
+        space_.marks().clear(space_.offset_of(cell));
+        ++span.free_cells;
+    }
+    store_release(span.watermark, static_cast<uint32_t>((end - span.first_cell) / span.cell_bytes));
 }
 
 void Runs::retire(Lane lane) {
@@ -149,14 +166,16 @@ void Runs::retire(Lane lane) {
     if (state.span != nullptr) {
         Span &span = *state.span;
         const size_t free_before = span.free_bytes();
-        Offset end = span.cell(span.watermark); // of the cells that were used
-        while (const char *cell = take(lane, span.cell_bytes)) {
-            end = std::min(end, space_.offset_of(cell));
-            space_.marks().clear(space_.offset_of(cell));
-            ++span.free_cells;
+        if (span.has_survivors || must_mark(span)) {
+            give_back_each(span);
+        } else {
+            const char *cursor =
+                state.sealed_cursor != nullptr ? state.sealed_cursor : inlined_.cursors[lane];
+            const auto unused = static_cast<uint32_t>(
+                static_cast<size_t>(inlined_.limits[lane] - cursor) / span.cell_bytes);
+            span.free_cells += unused;
+            store_release(span.watermark, span.watermark - unused);
         }
-        store_release(span.watermark,
-                      static_cast<uint32_t>((end - span.first_cell) / span.cell_bytes));
         state.until_sample += state.until_sample != 0 ? span.free_bytes() - free_before : 0;
         space_.return_span(span);
     }

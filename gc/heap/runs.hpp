@@ -24,9 +24,9 @@ public:
         return tactus_take_cell(&inlined_, lane, &cell_bytes);
     }
 
-    // Zeroes and reserves the next free cells: at least one, and otherwise within `most_bytes`.
+    // Reserves the next free cells: at least one, and otherwise within `most_bytes`.
     // Returns their size, or 0 if the heap is full. `owner` is the lane's type if it is hot.
-    size_t refill(Lane lane, size_t cell_bytes, Type *owner, size_t most_bytes);
+    size_t refill(Lane lane, size_t cell_bytes, Type *owner, bool zeroes, size_t most_bytes);
 
     [[nodiscard]] Span &span(Lane lane) const { return *lanes_[lane].span; }
 
@@ -52,6 +52,7 @@ private:
     uint32_t reserve_range(Span &span, bool zeroes, size_t most_bytes);
     uint32_t reserve_list(Span &span, bool zeroes, size_t most_bytes);
     [[nodiscard]] bool must_mark(const Span &span) const;
+    void give_back_each(Span &span);
     void retire(Lane lane);
 
     Space &space_;

@@ -14,6 +14,8 @@ namespace {
 constexpr size_t blocks_swept_per_block_taken = 16;
 constexpr size_t most_blocks_swept_lazily = 128;
 
+constexpr Block sweep_lookahead = 12;
+
 constexpr size_t last_part = 64; // of the limit
 
 // Shared spans put their first object a granule in, behind its header, which aligns them all.
@@ -128,7 +130,7 @@ Span *Space::make_span(Lane lane, size_t blocks, size_t cell_bytes, Type *owner,
     const size_t with_starts = owner != nullptr ? 1 : blocks;
     for (Block block = taken.first; block < taken.first + with_starts; ++block) {
         block_types_[block] = owner;
-        marks_.format(block, cell_bytes, has_only_leaves,
+        marks_.format(block, cell_bytes, has_only_leaves, owner == nullptr,
                       allocates_marked() ? BlockState::newborn : BlockState::untouched);
         if (block != taken.first) {
             os::touch_pages(marks_.bytes_of(block), 1);
@@ -224,6 +226,11 @@ void Space::sweep_lazily(size_t blocks) {
 LazySweeps Space::take_lazy_sweeps() { return std::exchange(lazy_sweeps_, {}); }
 
 size_t Space::sweep_next() {
+    // Each block's marks are in a cache line far from the last one's, often another core's.
+    if (const Block ahead = sweep_cursor_ + sweep_lookahead; ahead < sweep_end_) {
+        __builtin_prefetch(marks_.bytes_of(ahead), 1);
+        __builtin_prefetch(&spans_[ahead], 1);
+    }
     Span *span = span_of(start_of(sweep_cursor_));
     if (span == nullptr) {
         store_relaxed(sweep_cursor_, sweep_cursor_ + 1);

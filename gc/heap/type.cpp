@@ -45,7 +45,7 @@ Type::Type(const tactus_type_spec &spec)
 
     size = spec.size;
     element_size = spec.element_size;
-    cell_size = std::max(granule_bytes, round_up(size, word_bytes));
+    cell_size = TACTUS_CELL_SIZE(size);
     // A destructor needs its span flagged, which the inline path does not do.
     if (element_size != 0 && destroy == nullptr && header_bytes + size <= TACTUS_INLINE_CELL) {
         inline_lengths = (TACTUS_INLINE_CELL - header_bytes - size) / element_size + 1;
@@ -97,10 +97,10 @@ Type &Types::create(const tactus_type_spec &spec) {
     return *entry;
 }
 
-void Types::promote(Type &type) {
+void Types::promote(Lane &run) {
     const std::lock_guard guard(lock_);
-    if (type.run == 0 && !free_lanes_.empty()) {
-        store_relaxed(type.run, free_lanes_.back());
+    if (run == 0 && !free_lanes_.empty()) {
+        store_relaxed(run, free_lanes_.back());
         free_lanes_.pop_back();
     }
 }
@@ -111,17 +111,17 @@ void Types::add_loader(tactus_loader &loader) {
     loaders_ = &loader;
 }
 
-Lane Types::unload_one(tactus_loader &loader) {
+std::array<Lane, 2> Types::unload_one(tactus_loader &loader) {
     const std::unique_ptr<Type> type(loader.types);
     loader.types = type->next_in_loader;
     table_[type->id] = nullptr;
     --unloadable_;
     free_ids_[free_id_count_++] = type->id;
     add_exclusively(destructible_, type->destroy != nullptr ? SIZE_MAX : 0);
-    if (type->run != 0) {
-        free_lanes_.push_back(type->run); // within the capacity that it began with
-    }
-    return type->run;
+    const std::array lanes{type->run, type->raw_run};
+    // This stays within the capacity that the vector began with.
+    std::ranges::remove_copy(lanes, std::back_inserter(free_lanes_), 0U);
+    return lanes;
 }
 
 } // namespace tactus::gc

@@ -5,6 +5,7 @@
 #include "gc/os/memory.hpp"
 #include "gc/shared_word.hpp"
 
+#include <array>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -75,14 +76,14 @@ public:
     [[nodiscard]] bool any_destructor() const { return load_relaxed(destructible_) != 0; }
     [[nodiscard]] size_t unloadable() const { return load_relaxed(unloadable_); }
 
-    // Gives the type a lane of its own, if one is free.
-    void promote(Type &type);
+    // Sets a type's `run` or `raw_run` to a lane of its own, if one is free.
+    void promote(Lane &run);
 
     void add_loader(tactus_loader &loader);
     [[nodiscard]] tactus_loader *&loaders() { return loaders_; } // only in a pause
 
-    // Frees one of a dead loader's types, and returns the lane that it had, or 0.
-    Lane unload_one(tactus_loader &loader);
+    // Frees one of a dead loader's types, and returns the lanes that it had, or zeros.
+    std::array<Lane, 2> unload_one(tactus_loader &loader);
 
 private:
     std::mutex lock_;

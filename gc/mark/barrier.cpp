@@ -1,5 +1,6 @@
 #include "gc/mark/barrier.hpp"
 
+#include "gc/mark/sift.hpp"
 #include "gc/mark/slots.hpp"
 
 namespace tactus::gc {
@@ -22,20 +23,18 @@ void Barrier::flush() {
 
 void Barrier::publish_unmarked(tactus_slot_kind kind) {
     const Space &space = tracing_.space;
-    const Marks marks = space.marks();
+    const tactus_tagging tagging = tracing_.tagging;
+    const auto base = reinterpret_cast<uintptr_t>(space.base());
+    const size_t capacity = space.capacity();
     std::array<Item, packet_items> items;
-    size_t in_heap = 0, unmarked = 0;
+    size_t count = 0;
+    Offset previous = capacity; // unlinking an object logs it several times in a row
     for (const uintptr_t &word : drain(inlined_.overwritten[kind])) {
-        if (const void *reference = read_slot(&word, kind, tracing_.tagging);
-            space.contains(reference)) {
-            items[in_heap++] = Item::object(space.offset_of(reference));
-            __builtin_prefetch(&marks.byte(space.offset_of(reference)));
-        }
+        const Offset object = reinterpret_cast<uintptr_t>(read_slot(&word, kind, tagging)) - base;
+        items[count] = Item::object(object);
+        count += size_t{object < capacity} & size_t{object != std::exchange(previous, object)};
     }
-    for (const Item item : std::span(items).first(in_heap)) {
-        items[unmarked] = item;
-        unmarked += marks.is_marked(item.first_offset()) ? 0U : 1U;
-    }
+    const size_t unmarked = keep_unmarked(Marks(space.marks()), {items.data(), count});
     tracing_.pool.publish({items.data(), unmarked}, Audience::anyone);
 }
 

@@ -1,5 +1,6 @@
 #include "gc/mark/marker.hpp"
 
+#include "gc/mark/sift.hpp"
 #include "gc/mark/slots.hpp"
 #include "gc/mark/stream.hpp"
 
@@ -13,7 +14,9 @@ namespace {
 constexpr uint64_t near_words = 1024 / word_bytes;
 
 // The part of an object that is prefetched, which usually has its slots.
-constexpr size_t leading_bytes = 32;
+constexpr size_t leading_bytes = 40;
+
+constexpr size_t few_items = 4;
 
 // A first touch of the ephemeron table is a page fault, so look at the clock sooner.
 constexpr size_t solo_work_per_object = 4;
@@ -65,6 +68,9 @@ void Marker::defer(Item item) {
 }
 
 void Marker::flush() {
+    while (distant_count_ != 0) {
+        push(distant_[--distant_count_]);
+    }
     for (; queued_ != 0; --queued_) {
         push(queue_[queue_head_++ % queue_items]);
     }
@@ -96,7 +102,7 @@ void Marker::take_grey() {
 }
 
 size_t Marker::run(size_t work) {
-    if (depth_ == 0 && queued_ == 0 && !refill()) {
+    if (depth_ + distant_count_ + queued_ == 0 && !refill()) {
         return 0;
     }
     if (tracing_.solo) {
@@ -109,8 +115,39 @@ size_t Marker::run(size_t work) {
     return done;
 }
 
-// Depth-first order is fastest over objects that lie in the order they were made. A reference that
-// leads far away instead waits in a short queue while its object and mark byte are prefetched.
+// Queues those of the items that need tracing, and returns their number.
+[[gnu::noinline]] size_t Marker::fetch(std::span<Item> items, size_t queue_tail) {
+    const Marks marks = tracing_.space.marks();
+    const char *const base = tracing_.space.base();
+    // With so few there is time to spare, and waiting for the marks first would double it.
+    if (items.size() <= few_items) {
+        for (const Item item : items) {
+            __builtin_prefetch(base + item.first_offset());
+        }
+    }
+
+    const bool can_mark_leaves = !tracing_.solo && !tracing_.distrusts_slots;
+    std::array<const char *, batch_items> starts;
+    size_t count = 0;
+    for (const Item item : items.first(keep_unmarked(marks, items))) {
+        const Offset object = item.first_offset();
+        if (can_mark_leaves && marks.has_only_leaves(block_of(object))) {
+            marks.set(object, marks.epoch());
+        } else {
+            queue_[(queue_tail + count) % queue_items] = item;
+            starts[count++] =
+                base + object - size_t{marks.has_headers(block_of(object))} * header_bytes;
+        }
+    }
+    for (const char *start : std::span(starts).first(count)) {
+        __builtin_prefetch(start);
+        __builtin_prefetch(start + leading_bytes - 1);
+    }
+    return count;
+}
+
+// Depth-first order is fastest over objects that lie in the order they were made. References that
+// lead far away are instead gathered, and fetched a batch at a time.
 template <bool solo>
 size_t Marker::trace(size_t work) {
     const Space &space = tracing_.space;
@@ -119,7 +156,7 @@ size_t Marker::trace(size_t work) {
                         tracing_.tagging};
     Item *const bottom = stack_.data();
     Item *top = bottom + depth_;
-    size_t queued = queued_, queue_head = queue_head_;
+    size_t distant = distant_count_, queued = queued_, queue_head = queue_head_;
     uint64_t previous = previous_.bits();
     const bool distrusts_slots = tracing_.distrusts_slots;
     const bool may_stream = !solo && !distrusts_slots && work >= least_streaming_work;
@@ -131,38 +168,32 @@ size_t Marker::trace(size_t work) {
     };
 
     size_t done = 0;
-    for (; done < work; ++done) {
+    while (done < work) {
+        const bool is_near =
+            top != bottom && top[-1].bits() - previous + near_words <= 2 * near_words;
         Item item{};
-        bool is_near = false;
-        if (top != bottom) {
+        if (is_near) {
             item = *--top;
-            is_near = item.bits() - previous + near_words <= 2 * near_words;
-            if (item.slice() != 0) [[unlikely]] {
-                call_out([&] { done += trace_slice(item, space.type_of(item.offset())); });
-                continue;
-            }
-            if (!is_near) {
-                __builtin_prefetch(&view.marks.byte(item.first_offset()), 1);
-                if (const Block block = block_of(item.first_offset());
-                    !view.marks.has_only_leaves(block)) {
-                    view.prefetch(item.first_offset() -
-                                  (space.block_type(block) == nullptr ? header_bytes : 0));
-                    view.prefetch(item.first_offset() + leading_bytes - 1);
-                }
-                if (queued < queue_items) {
-                    queue_[(queue_head + queued++) % queue_items] = item;
-                    ++work; // or the least budget would queue it, stop, and never trace it
-                    continue;
-                }
-                std::swap(item, queue_[queue_head++ % queue_items]);
-            }
-        } else if (queued != 0) {
+        } else if (queued > batch_items || (top == bottom && queued != 0)) {
             --queued;
             item = queue_[queue_head++ % queue_items];
+        } else if (top != bottom && top[-1].slice() != 0) [[unlikely]] {
+            item = *--top;
+            call_out([&] { done += 1 + trace_slice(item, space.type_of(item.offset())); });
+            continue;
+        } else if (top != bottom && distant != batch_items) {
+            distant_[distant++] = *--top;
+            continue;
+        } else if (distant != 0) {
+            const size_t fetched = fetch({distant_.data(), distant}, queue_head + queued);
+            queued += fetched;
+            done += std::exchange(distant, 0) - fetched;
+            continue;
         } else {
             break;
         }
 
+        ++done;
         previous = item.bits();
         const Offset object = item.first_offset();
         const Block block = block_of(object);
@@ -197,7 +228,7 @@ size_t Marker::trace(size_t work) {
             if (top > bottom + (stack_items - stream_items)) [[unlikely]] {
                 call_out([&] { make_room(stream_items); });
             }
-            if (may_stream && is_near && space.block_type(block) != nullptr) {
+            if (may_stream && is_near && !view.marks.has_headers(block)) {
                 const Stream stream = stream_block(view, object, type, top);
                 top = stream.top;
                 done += stream.work;
@@ -209,6 +240,7 @@ size_t Marker::trace(size_t work) {
         }
     }
     depth_ = static_cast<size_t>(top - bottom);
+    distant_count_ = distant;
     queued_ = queued;
     queue_head_ = queue_head;
     previous_ = Item::object(previous * word_bytes);

@@ -53,10 +53,12 @@ public:
 
 private:
     static constexpr size_t stack_items = 2048;
-    static constexpr size_t queue_items = 16; // about as many cache misses as a core overlaps
+    static constexpr size_t batch_items = 64; // more cache misses than a core overlaps
+    static constexpr size_t queue_items = 2 * batch_items;
 
     template <bool solo>
     size_t trace(size_t work);
+    size_t fetch(std::span<Item> items, size_t queue_tail);
     void defer(Item item);
     void push(Item item);
     void make_room(size_t items);
@@ -68,10 +70,11 @@ private:
     Audience audience_;
     bool holds_work_ = false;
     size_t depth_ = 0;
-    size_t queued_ = 0, queue_head_ = 0;
+    size_t distant_count_ = 0, queued_ = 0, queue_head_ = 0;
     size_t deferred_count_ = 0, deferrals_ = 0;
     Item previous_ = Item::object(0);
-    std::array<Item, queue_items> queue_;
+    std::array<Item, batch_items> distant_;
+    std::array<Item, queue_items> queue_; // unmarked, and on their way to the cache
     std::array<Item, packet_items> deferred_;
     std::array<Item, stack_items> stack_;
 };

@@ -33,6 +33,8 @@ struct MarkView {
 // stack, halves the time per object.
 class AnySlots {
 public:
+    static constexpr size_t lines_per_object = 3; // to prefetch; larger objects leave wider gaps
+
     explicit AnySlots(const Type &type) : words_(type.slot_words), tagged_(type.tagged_words) {}
 
     [[gnu::always_inline]] Offset visit_all_but_last(const MarkView &view, Offset object,
@@ -56,6 +58,8 @@ private:
 // The object's first `count` words, all of one kind.
 template <unsigned count, tactus_slot_kind kind>
 struct LeadingSlots {
+    static constexpr size_t lines_per_object = 1;
+
     explicit LeadingSlots(const Type &) {}
 
     static bool describes(const Type &type) {
@@ -74,18 +78,31 @@ struct LeadingSlots {
 
 constexpr size_t stream_items = 512; // of the marker's stack that streaming may use
 
+constexpr size_t lookahead = 2 * KiB; // hardware prefetching stops at each page's edge
+
 struct Stream {
     Item *top;
     size_t work;
     Offset last;
 };
 
+// Once a few objects have shown that the block is worth it, fetches what the lookahead skipped.
+[[gnu::noinline]] inline void start_streaming(const MarkView &view, Offset object, Offset ahead) {
+    const Offset step = ahead == lookahead ? cache_line_bytes : -cache_line_bytes;
+    for (Offset distance = step; distance != ahead; distance += step) {
+        view.prefetch(object + distance);
+    }
+    const BlockBytes marks = view.marks.of(block_of(object));
+    for (Offset cell = 0; cell < block_bytes; cell += cache_line_bytes << marks.shift) {
+        __builtin_prefetch(&marks[cell]);
+    }
+}
+
 // Traces a marked object, and all that it leads to within its block. Those have the same type, so
 // nothing needs looking up. References that lead out of the block go on the marker's stack.
 template <typename Slots>
 [[gnu::noinline]] Stream stream_block_of(const MarkView &shared_view, Offset object,
                                          const Type &type, Item *top) {
-    constexpr size_t lookahead = 2 * KiB; // hardware prefetching stops at each page's edge
     constexpr size_t most_slots = 64;
     const MarkView view = shared_view;
     const Slots slots(type);
@@ -112,7 +129,12 @@ template <typename Slots>
         }
     };
     for (size_t work = 0;; ++work) {
-        view.prefetch(object + ahead);
+        for (size_t line = 0; line < Slots::lines_per_object; ++line) {
+            view.prefetch(object + ahead + (line - 1) * cache_line_bytes);
+        }
+        if (work == 2) [[unlikely]] {
+            start_streaming(shared_view, object, ahead);
+        }
         Offset next = slots.visit_all_but_last(view, object, sort);
         const bool is_full = top + most_slots >= inside;
         const bool is_for_later = next - block >= block_bytes || is_full;

@@ -15,8 +15,9 @@ constexpr double ceiling_per_live = 2.4, least_ceiling_room = 32 * mebibyte;
 // Kept back for allocation until the sweep has freed something.
 constexpr double reserve = 1.0 / 32;
 
-// Of the allowed share, what a cycle plans to use: the OS takes some of every window too.
-constexpr double cruising = 0.7;
+// Of the allowed share, what a cycle plans to use: the OS takes some of every window too. With no
+// marker to help, a slower cycle costs more time under the barrier, and more garbage that survives.
+constexpr double cruising = 0.7, cruising_alone = 0.85;
 
 // Of the room above the live data, the most that one cycle may allocate.
 constexpr double most_of_spare = 0.6;
@@ -74,7 +75,9 @@ void Pacer::observe(const Load &load) {
     }
 }
 
-double Pacer::cruising_share() const { return allowed_share() * cruising; }
+double Pacer::cruising_share() const {
+    return allowed_share() * (load_.has_background ? cruising : cruising_alone);
+}
 
 double Pacer::work_done() const {
     return real(load_.increment_work - at_start_.increment_work + load_.background_work -
@@ -157,7 +160,7 @@ double Pacer::runway() const {
     const double work =
         expected_live() * work_per_byte_ - real(load_.quantum_ns) * increment_speed_;
     const double ns = std::max(work, 0.0) / marking_speed + expected_finishing_ns() / alone;
-    return ns * allocation_rate_ * prediction_margin;
+    return ns * allocation_rate_ * std::max(slowdowns_[0], slowdowns_[1]) * prediction_margin;
 }
 
 size_t Pacer::goal() const {
@@ -256,6 +259,7 @@ void Pacer::begin_cycle() {
     stage_ = Stage::marking;
     is_young_ = false;
     at_start_ = load_;
+    rate_at_start_ = allocation_rate_;
     marking_pauses_ns_ = finishing_pauses_ns_ = 0;
 }
 
@@ -277,6 +281,15 @@ void Pacer::note_large_allocation(size_t size) {
 
 void Pacer::note_offer(uint64_t ns) { offered_since_sample_ns_ += ns; }
 
+// The barrier and the increments' use of the caches can halve the mutators' speed. It counts only
+// if two cycles in a row agree, as a lull looks the same.
+void Pacer::learn_slowdown() {
+    const double running = real(load_.now_ns - at_start_.now_ns) - real(marking_pauses_ns_);
+    const double expected = running * rate_at_start_;
+    const double allocated = real(load_.allocated - at_start_.allocated);
+    slowdowns_ = {slowdowns_[1], expected > 0 ? std::clamp(allocated / expected, 0.5, 1.0) : 1};
+}
+
 void Pacer::enter(Stage stage) {
     const bool ends_marking = stage_ == Stage::marking && stage != Stage::marking;
     if (ends_marking && is_young_) {
@@ -288,6 +301,7 @@ void Pacer::enter(Stage stage) {
             background_speed_ = std::max(background_speed(), increment_speed_ / 8);
         }
         marking_work_ = work_done();
+        learn_slowdown();
     }
     stage_ = stage;
 }

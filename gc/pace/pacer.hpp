@@ -8,6 +8,7 @@
 // heap to the ceiling, and only then takes more.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -87,6 +88,7 @@ private:
     [[nodiscard]] double background_speed() const;
     [[nodiscard]] double work_done() const;
     [[nodiscard]] double needed_share(double growth, double margin, double room) const;
+    void learn_slowdown();
 
     HeapSizes sizes_;
     double utilization_;
@@ -95,9 +97,10 @@ private:
 
     // Learned. The first values are cautious guesses.
     double allocation_rate_ = 0; // bytes per ns of the mutators' time
-    double recent_rate_ = 0;
-    double offered_share_ = 0;      // of all time
-    double increment_speed_ = 0.05; // work per ns of pause
+    double recent_rate_ = 0, rate_at_start_ = 0;
+    std::array<double, 2> slowdowns_{1, 1}; // of that rate while marking, in the last two cycles
+    double offered_share_ = 0;              // of all time
+    double increment_speed_ = 0.05;         // work per ns of pause
     double background_speed_ = 0.05;
     double work_per_byte_ = 1.0 / 16;
     double survival_ = 1; // of what is allocated, the part that adds to the live data

@@ -142,12 +142,15 @@ std::optional<tactus_increment_cause> Scheduler::decide(Mutator &mutator) {
 
     // Spacing the increments evenly holds the target over shorter windows too.
     const double share = pacer_.share(cycle_.needs_increment());
-    const double earned_ns = static_cast<double>(now - std::min(now, last_pause_end_)) * share;
+    const double earned_ns =
+        static_cast<double>(now - std::min(now, last_pause_end_)) * share + unspent_ns_;
     const double owed_ns = static_cast<double>(last_pause_ns_) * (1 - share);
     const bool is_behind = share > pacer_.allowed_share();
     // When behind, even an increment that can only wait for a marker slows allocation down.
     if (share > 0 && earned_ns >= owed_ns &&
         (is_behind || (fits && cycle_.has_work_for_increment()))) {
+        // Mutators come here only now and then, so an increment is usually late. The next makes up.
+        unspent_ns_ = std::min(earned_ns - owed_ns, owed_ns / 2);
         return cause;
     }
     next_look_ns_ = now + (is_behind ? 0 : std::min(look_every_ns, targets_.quantum_ns / 4));

@@ -87,6 +87,7 @@ private:
     uint64_t increment_work_ = 0; // of all steps
     UtilizationTracker tracker_;
     uint64_t last_pause_end_ = 0, last_pause_ns_ = 0;
+    double unspent_ns_ = 0; // of the pauses' share
     uint64_t offered_until_ = 0, allocated_at_last_offer_ = 0;
     uint64_t external_added_at_start_ = 0;
     std::mt19937_64 random_;

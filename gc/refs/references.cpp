@@ -17,7 +17,7 @@ Type &hot_type(Types &types, const char *name, size_t size, Shape shape) {
     Type &type = types.create(spec);
     type.shape = shape;
     type.shared_runs = 0; // it is no leaf after all
-    types.promote(type);
+    types.promote(type.run);
     return type;
 }
 

@@ -25,8 +25,10 @@ typedef struct tactus_scope {
 
 /* Private: what the inline functions use. A JIT may emit the same code. */
 enum { TACTUS_RUNS = 392, TACTUS_INLINE_CELL = 256, TACTUS_HEADER_SIZE = 8, TACTUS_GRANULE = 16 };
-enum { TACTUS_LIST_TAG = 1 };
+enum { TACTUS_LIST_TAG = 1, TACTUS_SMALL_CELL = 64, TACTUS_LOOKAHEAD = 3072 };
 enum { TACTUS_BARRIER_MARKS = 1, TACTUS_BARRIER_STAMPS = 2, TACTUS_BARRIER_WORDS = 255 };
+#define TACTUS_CELL_SIZE(size)                                                                     \
+    ((size) < TACTUS_GRANULE ? (size_t)TACTUS_GRANULE : ((size) + 7) / 8 * 8)
 typedef struct tactus_barrier_log {
     size_t count;
     uintptr_t words[TACTUS_BARRIER_WORDS];
@@ -39,6 +41,8 @@ struct tactus_mutator {
     tactus_barrier_log written_slots, overwritten[2]; /* by the kind of slot */
 };
 void *tactus_alloc_slow(tactus_mutator *mutator, tactus_type *type, size_t length) TACTUS_NOEXCEPT;
+void *tactus_alloc_sized_slow(tactus_mutator *mutator, tactus_type *type,
+                              size_t size) TACTUS_NOEXCEPT;
 void tactus_poll_slow(tactus_mutator *mutator) TACTUS_NOEXCEPT;
 void tactus_barrier_slow(tactus_mutator *mutator) TACTUS_NOEXCEPT;
 
@@ -61,6 +65,9 @@ TACTUS_INLINE char *tactus_take_cell(tactus_mutator *mutator, size_t run, const 
         return NULL;
     }
     TACTUS_ASSUME(cursor != NULL);
+    if (*size <= TACTUS_SMALL_CELL) {
+        __builtin_prefetch(cursor + TACTUS_LOOKAHEAD, 1);
+    }
     mutator->cursors[run] = cursor + *size;
     return cursor;
 }
@@ -98,7 +105,24 @@ TACTUS_INLINE void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
     return TACTUS_RARELY(object == NULL) ? tactus_alloc_slow(mutator, type, 0) : object;
 }
 
-/* The same, with `length` elements in the trailing array. The length never changes, and
+/* The same, and faster where `size`, the spec's, is a constant: the zeroing is inline, so the
+ * compiler leaves out what you overwrite at once. It also leaves out what placement new does, so in
+ * C++ construct only aggregates in the result, or use tactus::make. */
+TACTUS_INLINE void *tactus_alloc_sized(tactus_mutator *mutator, tactus_type *type, size_t size) {
+    const size_t run = __atomic_load_n(&type->raw_run, __ATOMIC_RELAXED);
+    const size_t cell_size = TACTUS_CELL_SIZE(size);
+    void *object = tactus_take_cell(mutator, run, &cell_size);
+    if (TACTUS_RARELY(object == NULL)) {
+        object = tactus_alloc_sized_slow(mutator, type, size);
+        if (object == NULL) {
+            return NULL;
+        }
+    }
+    __builtin_memset(object, 0, size);
+    return object;
+}
+
+/* Like tactus_alloc, with `length` elements in the trailing array. The length never changes, and
  * tactus_length_of reads it. */
 TACTUS_INLINE void *tactus_alloc_array(tactus_mutator *mutator, tactus_type *type, size_t length) {
     if (TACTUS_UNLIKELY(length >= type->inline_lengths)) {

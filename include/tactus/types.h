@@ -74,6 +74,7 @@ typedef struct tactus_type {
     size_t inline_lengths; /* shorter arrays are allocated inline */
     size_t shared_runs;    /* where the runs that it shares begin */
     uint32_t run;          /* index of its own run in a mutator; 0 while it shares blocks */
+    uint32_t raw_run;      /* the same, of cells that are not zeroed in advance */
     uint32_t id;
 } tactus_type;
 

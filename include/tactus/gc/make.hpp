@@ -23,6 +23,9 @@ std::string type_name() {
 
 // A flag follows an object with a destructor, which must not run if the constructor threw.
 template <class T>
+constexpr size_t object_size = sizeof(T) + (std::is_trivially_destructible_v<T> ? 0 : alignof(T));
+
+template <class T>
 bool &is_constructed(void *cell) noexcept {
     return *reinterpret_cast<bool *>(static_cast<char *>(cell) + sizeof(T));
 }
@@ -57,10 +60,9 @@ tactus_type *create_type(Heap &heap) {
         spec.element_size = sizeof(T);
         spec.element_layout = layout;
     } else {
-        spec.size = sizeof(T);
+        spec.size = object_size<T>;
         spec.layout = layout;
         if constexpr (!std::is_trivially_destructible_v<T>) {
-            spec.size += alignof(T);
             spec.destroy = destroy<T>;
             spec.data = &heap;
         }
@@ -79,6 +81,13 @@ template <class T, Fill fill>
     return or_bad_alloc(tactus_alloc(current_mutator(), type));
 }
 
+// For an object that is filled in before the next safepoint.
+template <class T>
+[[gnu::always_inline]] inline void *allocate_sized() {
+    tactus_type *type = cached_type<create_type<T, Shape::object, Fill::zero>>();
+    return or_bad_alloc(tactus_alloc_sized(current_mutator(), type, object_size<T>));
+}
+
 template <class T, Fill fill>
 [[gnu::always_inline]] inline T *allocate_array(size_t length) {
     tactus_type *type = cached_type<create_type<T, Shape::array, fill>>();
@@ -91,7 +100,7 @@ struct Construct {
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #pragma GCC diagnostic ignored "-Wmissing-braces"
     template <class T, class... Arguments>
-    static T *at(void *cell, Arguments &&...arguments) {
+    [[gnu::always_inline]] static T *at(void *cell, Arguments &&...arguments) {
         if constexpr (sizeof...(Arguments) == 0 && std::is_trivially_default_constructible_v<T>) {
             return static_cast<T *>(cell); // zero already
         } else if constexpr (std::is_aggregate_v<T> && !std::is_constructible_v<T, Arguments...>) {
@@ -119,9 +128,15 @@ struct Construct {
 // ends, so it must be quick, allocate nothing and touch no other heap object.
 template <class T, class... Arguments>
 [[gnu::always_inline]] inline T *make(Arguments &&...arguments) {
-    void *const cell = detail::allocate<T, detail::Fill::zero>();
+    constexpr bool has_no_safepoint = detail::Construct::has_no_safepoint<T, Arguments...>;
+    void *cell = nullptr;
+    if constexpr (has_no_safepoint && sizeof(T) <= TACTUS_SMALL_CELL) {
+        cell = detail::allocate_sized<T>();
+    } else {
+        cell = detail::allocate<T, detail::Fill::zero>();
+    }
     T *object = nullptr;
-    if constexpr (detail::Construct::has_no_safepoint<T, Arguments...>) {
+    if constexpr (has_no_safepoint) {
         detail::thread_state.fills_new_object = true;
         object = detail::Construct::at<T>(cell, std::forward<Arguments>(arguments)...);
         detail::thread_state.fills_new_object = false;
@@ -143,7 +158,7 @@ T *make_array(size_t length) {
 
 // These two skip the zeroing, for plain bytes that you are about to fill.
 template <class T>
-T *make_for_overwrite() {
+[[gnu::always_inline]] inline T *make_for_overwrite() {
     return static_cast<T *>(detail::allocate<T, detail::Fill::nothing>());
 }
 

@@ -57,6 +57,14 @@ private:
     tactus_scope scope_;
 };
 
+// While an earlier field was allocated, the holder may have met a marker and turned old.
+inline void note_first_write(const void *slot) noexcept {
+    if (tactus_mutator *mutator = current_mutator();
+        mutator != nullptr && (mutator->barrier_jobs & TACTUS_BARRIER_STAMPS) != 0) {
+        tactus_barrier_append(mutator, &mutator->written_slots, reinterpret_cast<uintptr_t>(slot));
+    }
+}
+
 } // namespace detail
 
 template <class From, class T>
@@ -67,25 +75,21 @@ template <class T>
 class Member : public detail::Pointer<Member<T>, T> {
 public:
     Member() noexcept { __atomic_store_n(&object_, nullptr, __ATOMIC_RELAXED); }
-    Member(const Member &other) noexcept : Member(other.get()) {}
+    [[gnu::always_inline]] Member(const Member &other) noexcept : Member(other.get()) {}
 
-    Member(const PointerTo<T> auto &from) noexcept {
+    [[gnu::always_inline]] Member(const PointerTo<T> auto &from) noexcept {
         T *const object = detail::first_byte<T>(from);
         if (detail::thread_state.fills_new_object) {
             object_ = object;
             return;
         }
-        // While an earlier field was allocated, the holder may have met a marker and turned old.
-        if (tactus_mutator *mutator = current_mutator();
-            mutator != nullptr && (mutator->barrier_jobs & TACTUS_BARRIER_STAMPS) != 0) {
-            tactus_barrier_append(mutator, &mutator->written_slots, reinterpret_cast<uintptr_t>(&object_));
-        }
+        detail::note_first_write(&object_);
         __atomic_store_n(&object_, object, __ATOMIC_RELEASE);
     }
 
     // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): storing a slot's own value is harmless
     Member &operator=(const Member &other) noexcept { return *this = other.get(); }
-    Member &operator=(const PointerTo<T> auto &from) noexcept {
+    [[gnu::always_inline]] Member &operator=(const PointerTo<T> auto &from) noexcept {
         tactus_store(current_mutator(), &object_, detail::first_byte<T>(from));
         return *this;
     }
