@@ -15,7 +15,7 @@ tactus_type *tactus_type_create(tactus_mutator *mutator, const tactus_type_spec 
     return or_error(error, [&] { return &Mutator::from(mutator).heap.types.create(*spec); });
 }
 
-void tactus_visit_slow(tactus_visitor *visitor) {
+void tactus_visit_slow(tactus_visitor *visitor) noexcept {
     auto &whole_visitor = *static_cast<Visitor *>(visitor);
     whole_visitor.pass_on(whole_visitor);
 }

@@ -108,6 +108,12 @@ public:
     void mark_newborn(Offset object) const { set(object, newborn()); }
     void clear(Offset cell) const { store_relaxed(byte(cell), 0); }
 
+    void prefetch(Block block) const {
+        for (size_t i = 0; i < bytes_per_block >> stride_log2(block); i += cache_line_bytes) {
+            __builtin_prefetch(bytes_of(block) + i, 1);
+        }
+    }
+
     // Zeroes the block's stale bytes, and counts the marked ones. No marker may be running.
     void keep_marked(Block block, Survivors &survivors) const {
         auto *bytes = reinterpret_cast<Bytes *>(bytes_of(block));

@@ -228,7 +228,9 @@ LazySweeps Space::take_lazy_sweeps() { return std::exchange(lazy_sweeps_, {}); }
 size_t Space::sweep_next() {
     // Each block's marks are in a cache line far from the last one's, often another core's.
     if (const Block ahead = sweep_cursor_ + sweep_lookahead; ahead < sweep_end_) {
-        __builtin_prefetch(marks_.bytes_of(ahead), 1);
+        if (kind_ == CycleKind::full && marks_.state(ahead) == BlockState::touched) {
+            marks_.prefetch(ahead);
+        }
         __builtin_prefetch(&spans_[ahead], 1);
     }
     Span *span = span_of(start_of(sweep_cursor_));

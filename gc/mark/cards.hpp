@@ -38,6 +38,13 @@ public:
     void stamp_each(std::span<const uintptr_t> addresses);
 
     // The rest are for pauses.
+
+    // An object that a callback traces may gain a reference unseen, so the next cycle comes back.
+    void note_callback(const void *object, const Type &type) {
+        if (!type.traces_only_slots) {
+            stamp(object);
+        }
+    }
     void begin_cycle(bool keep);
     [[nodiscard]] bool is_scanned() const { return next_block_ >= end_block_; }
     size_t scan_some(Marker &marker); // returns the work done

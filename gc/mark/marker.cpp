@@ -222,13 +222,18 @@ size_t Marker::trace(size_t work) {
         if (type.loader != nullptr && !space.is_marked(type.loader)) [[unlikely]] {
             call_out([&] { visit(type.loader); });
         }
-        if (type.shape != Shape::simple) {
+        const bool streams = may_stream && is_near && !view.marks.has_headers(block);
+        if (type.shape == Shape::callback && streams && audience_ == Audience::increments &&
+            type.can_be_hot() && !load_relaxed(type.has_long_traces)) {
+            call_out([&] { done += stream_by_callback(view, object, type); });
+            previous = previous_.bits();
+        } else if (type.shape != Shape::simple) {
             call_out([&] { done += trace_slice(item, type); });
         } else if (type.slot_words != 0) {
             if (top > bottom + (stack_items - stream_items)) [[unlikely]] {
                 call_out([&] { make_room(stream_items); });
             }
-            if (may_stream && is_near && !view.marks.has_headers(block)) {
+            if (streams) {
                 const Stream stream = stream_block(view, object, type, top);
                 top = stream.top;
                 done += stream.work;
@@ -245,6 +250,20 @@ size_t Marker::trace(size_t work) {
     queue_head_ = queue_head;
     previous_ = Item::object(previous * word_bytes);
     return std::max<size_t>(done, 1);
+}
+
+size_t Marker::stream_by_callback(const MarkView &view, Offset object, const Type &type) {
+    make_room(stream_items);
+    CallbackSlots slots(type, tracing_.tagging, tracing_.cards);
+    const Stream stream =
+        stream_block_of<CallbackSlots &>(view, object, slots, stack_.data() + depth_);
+    depth_ = static_cast<size_t>(stream.top - stack_.data());
+    previous_ = Item::object(stream.last);
+    if (!slots.was_too_long()) {
+        return stream.work;
+    }
+    store_relaxed(type.has_long_traces, true);
+    return stream.work + trace_slice(previous_, type);
 }
 
 size_t Marker::push_slots(Offset object, const Type &type, size_t first, size_t end) {
@@ -287,9 +306,7 @@ size_t Marker::trace_slice(Item item, const Type &type) {
         return push_slots(item.offset(), type, first, end);
     }
     case Shape::callback: {
-        if (!type.traces_only_slots) {
-            tracing_.cards.stamp(object); // it may gain a reference unseen, so come back next time
-        }
+        tracing_.cards.note_callback(object, type);
         hold();
         const size_t depth_before = depth_;
         size_t visited = 0;

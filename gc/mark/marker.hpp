@@ -23,6 +23,8 @@ struct Tracing {
     bool distrusts_slots = false;
 };
 
+struct MarkView;
+
 class Marker {
 public:
     // Items for `Audience::increments` are traced only by a marker that runs in pauses.
@@ -59,6 +61,7 @@ private:
     template <bool solo>
     size_t trace(size_t work);
     size_t fetch(std::span<Item> items, size_t queue_tail);
+    size_t stream_by_callback(const MarkView &view, Offset object, const Type &type);
     void defer(Item item);
     void push(Item item);
     void make_room(size_t items);

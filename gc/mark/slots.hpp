@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 namespace tactus::gc {
@@ -53,7 +54,7 @@ void visit_slots(const char *object, const Type &type, size_t first, size_t end,
 
 // What a trace callback reports to. References collect here and are passed on in batches.
 struct Visitor : tactus_visitor {
-    std::array<const void *, 64> references;
+    std::array<uintptr_t, 64> references;
     void (*pass_on)(Visitor &self);
 };
 
@@ -65,7 +66,9 @@ bool visit_by_callback(const char *object, const Type &type, size_t slice,
         Visit *function;
 
         void drain() {
-            std::for_each(references.data(), std::exchange(next, references.data()), *function);
+            for (const uintptr_t word : std::span(references.data(), std::exchange(next, references.data()))) {
+                (*function)(reinterpret_cast<const void *>(word));
+            }
         }
     };
     Adapter adapter;

@@ -1,6 +1,7 @@
-// The marker's innermost loop: objects of one simple type that lie together.
+// The marker's innermost loop: objects of one type that lie together.
 #pragma once
 
+#include "gc/mark/cards.hpp"
 #include "gc/mark/slots.hpp"
 #include "gc/mark/work_pool.hpp"
 
@@ -29,13 +30,14 @@ struct MarkView {
     }
 };
 
-// Both kinds of Slots return the last slot's target. Following it from a register, not through the
+// Each kind of Slots returns the last slot's target. Following it from a register, not through the
 // stack, halves the time per object.
 class AnySlots {
 public:
     static constexpr size_t lines_per_object = 3; // to prefetch; larger objects leave wider gaps
 
     explicit AnySlots(const Type &type) : words_(type.slot_words), tagged_(type.tagged_words) {}
+    static bool must_stop() { return false; }
 
     [[gnu::always_inline]] Offset visit_all_but_last(const MarkView &view, Offset object,
                                                      auto &visit) const {
@@ -60,7 +62,7 @@ template <unsigned count, tactus_slot_kind kind>
 struct LeadingSlots {
     static constexpr size_t lines_per_object = 1;
 
-    explicit LeadingSlots(const Type &) {}
+    static bool must_stop() { return false; }
 
     static bool describes(const Type &type) {
         return type.slot_words == (1U << count) - 1 &&
@@ -74,6 +76,53 @@ struct LeadingSlots {
         }
         return view.target(object, count - 1, kind);
     }
+};
+
+// What a trace callback reports, if that is one slice and fits the visitor.
+class CallbackSlots : Visitor {
+public:
+    static constexpr size_t lines_per_object = 1;
+
+    CallbackSlots(const Type &type, const tactus_tagging &tags, Cards &cards)
+        : type_(type), cards_(cards) {
+        end = references.data() + references.size();
+        tagging = &tags;
+        pass_on = [](Visitor &self) {
+            self.next = self.references.data();
+            static_cast<CallbackSlots &>(self).was_too_long_ = true;
+        };
+    }
+
+    // The last object must then be traced again, by slices.
+    [[nodiscard]] bool was_too_long() const { return was_too_long_; }
+    [[nodiscard]] bool must_stop() const { return was_too_long_ || visits_ >= most_visits; }
+
+    [[gnu::always_inline]] Offset visit_all_but_last(const MarkView &view, Offset object,
+                                                     auto &visit) {
+        const auto *address = reinterpret_cast<const void *>(view.base + object);
+        cards_.note_callback(address, type_);
+        const uintptr_t *reference = next = references.data();
+        if (type_.trace(address, 0, this)) [[unlikely]] {
+            was_too_long_ = true;
+        }
+        const uintptr_t *const last = next - 1;
+        visits_ += static_cast<size_t>(next - reference) + 1;
+        if (next == reference) {
+            return view.capacity;
+        }
+        for (; reference != last; ++reference) {
+            visit(*reference - view.base);
+        }
+        return *last - view.base;
+    }
+
+private:
+    static constexpr size_t most_visits = 384; // a callback may be slow, and the clock is not read
+
+    const Type &type_;
+    Cards &cards_;
+    size_t visits_ = 0;
+    bool was_too_long_ = false;
 };
 
 constexpr size_t stream_items = 512; // of the marker's stack that streaming may use
@@ -92,20 +141,17 @@ struct Stream {
     for (Offset distance = step; distance != ahead; distance += step) {
         view.prefetch(object + distance);
     }
-    const BlockBytes marks = view.marks.of(block_of(object));
-    for (Offset cell = 0; cell < block_bytes; cell += cache_line_bytes << marks.shift) {
-        __builtin_prefetch(&marks[cell]);
-    }
+    view.marks.prefetch(block_of(object));
 }
 
 // Traces a marked object, and all that it leads to within its block. Those have the same type, so
 // nothing needs looking up. References that lead out of the block go on the marker's stack.
 template <typename Slots>
 [[gnu::noinline]] Stream stream_block_of(const MarkView &shared_view, Offset object,
-                                         const Type &type, Item *top) {
+                                         Slots slots, Item *top) {
     constexpr size_t most_slots = 64;
+    constexpr size_t lines = std::remove_reference_t<Slots>::lines_per_object;
     const MarkView view = shared_view;
-    const Slots slots(type);
     const Offset block = start_of(block_of(object));
     const Offset ahead = object - block < block_bytes / 2 ? lookahead : -lookahead;
     const BlockBytes marks = view.marks.of(block_of(object));
@@ -129,14 +175,14 @@ template <typename Slots>
         }
     };
     for (size_t work = 0;; ++work) {
-        for (size_t line = 0; line < Slots::lines_per_object; ++line) {
+        for (size_t line = 0; line < lines; ++line) {
             view.prefetch(object + ahead + (line - 1) * cache_line_bytes);
         }
         if (work == 2) [[unlikely]] {
             start_streaming(shared_view, object, ahead);
         }
         Offset next = slots.visit_all_but_last(view, object, sort);
-        const bool is_full = top + most_slots >= inside;
+        const bool is_full = top + most_slots >= inside || slots.must_stop();
         const bool is_for_later = next - block >= block_bytes || is_full;
         if (is_for_later || !mark_if_unmarked(next)) {
             if (is_for_later) {
@@ -158,11 +204,10 @@ inline Stream stream_block(const MarkView &view, Offset object, const Type &type
     using Link = LeadingSlots<1, TACTUS_SLOT_PLAIN>;
     using Pair = LeadingSlots<2, TACTUS_SLOT_PLAIN>;
     using TaggedPair = LeadingSlots<2, TACTUS_SLOT_TAGGED>;
-    const auto stream = Link::describes(type)         ? stream_block_of<Link>
-                        : Pair::describes(type)       ? stream_block_of<Pair>
-                        : TaggedPair::describes(type) ? stream_block_of<TaggedPair>
-                                                      : stream_block_of<AnySlots>;
-    return stream(view, object, type, top);
+    return Link::describes(type)         ? stream_block_of(view, object, Link(), top)
+           : Pair::describes(type)       ? stream_block_of(view, object, Pair(), top)
+           : TaggedPair::describes(type) ? stream_block_of(view, object, TaggedPair(), top)
+                                         : stream_block_of(view, object, AnySlots(type), top);
 }
 
 } // namespace tactus::gc

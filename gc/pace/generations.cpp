@@ -51,6 +51,12 @@ CycleKind Generations::choose(const Progress &progress, size_t room) const {
     return can_free_much && !is_full_due ? CycleKind::young : CycleKind::full;
 }
 
+void Generations::note_no_room_to_fail() {
+    if (wants_cards() && is_in_doubt_) {
+        fulls_to_wait_ = last_wait_;
+    }
+}
+
 // A stamped card counts double, as only increments can scan it.
 void Generations::note_stamped(size_t bytes) {
     if (wants_cards() && 2 * bytes > old_bytes_ / least_waste_ratio) {
@@ -92,11 +98,13 @@ void Generations::end_full_cycle(size_t live_bytes, const Progress &progress) {
     if (died > allocated_between_fulls_ / least_waste_ratio) {
         give_up();
     } else {
+        is_in_doubt_ = false;
         last_wait_ /= 2;
     }
 }
 
 void Generations::give_up() {
+    is_in_doubt_ = true;
     was_tried_ = false;
     fulls_to_wait_ = last_wait_ = std::clamp(4 * last_wait_, least_wait, most_wait);
 }

@@ -5,7 +5,8 @@
 //  - the program writes all over the old objects;
 //  - a young cycle spends much of a full cycle's work on anything but its survivors;
 //  - a full cycle finds that much of what was allocated had turned old before it died.
-// They are then tried again after some full cycles, more of them each time.
+// They are then tried again after some full cycles, more of them each time, and only when the heap
+// has room for the attempt to fail.
 #pragma once
 
 #include "gc/heap/geometry.hpp"
@@ -31,6 +32,7 @@ public:
     // if all the young objects were freed.
     [[nodiscard]] CycleKind choose(const Progress &progress, size_t room) const;
 
+    void note_no_room_to_fail();
     void note_stamped(size_t bytes);
     void begin_cycle(CycleKind kind, const Progress &progress);
     void end_young_cycle(size_t old_bytes, const Progress &progress);
@@ -46,6 +48,7 @@ private:
     double full_work_per_byte_ = 0;
     bool is_steady_ = false; // the last two full cycles found about as much alive
     uint64_t full_due_ns_ = 0;
+    bool is_in_doubt_ = false; // they were given up, and have not paid since
     bool was_tried_ = false; // since the last full cycle
     unsigned fulls_to_wait_ = 0, last_wait_ = 0;
 };

@@ -95,6 +95,9 @@ void Scheduler::review_cards(Mutator &mutator) {
     Cards &cards = parts_.tracing.cards;
     if (cards.are_kept() && settings_.config().young_cycles == TACTUS_YOUNG_CYCLES_AUTO) {
         generations_.note_stamped(cards.stamped_bytes());
+        if (!pacer_.can_wait()) {
+            generations_.note_no_room_to_fail();
+        }
         if (!generations_.wants_cards()) {
             cards.stop_keeping();
         }

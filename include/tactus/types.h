@@ -21,10 +21,10 @@ typedef struct tactus_layout {
 
 /* Private: where the inline functions below put references. */
 typedef struct tactus_visitor {
-    const void **next, **end;
+    uintptr_t *next, *end; /* not pointers, which the compiler would fear could be these fields */
     const tactus_tagging *tagging;
 } tactus_visitor;
-void tactus_visit_slow(tactus_visitor *visitor);
+void tactus_visit_slow(tactus_visitor *visitor) TACTUS_NOEXCEPT;
 
 /* Visits slice `slice` of an object's references, counting from 0, and returns whether another
  * follows. A few hundred references to a slice keeps pauses short. It runs with the mutators
@@ -33,8 +33,8 @@ void tactus_visit_slow(tactus_visitor *visitor);
 typedef bool (*tactus_trace_fn)(const void *object, size_t slice, tactus_visitor *visitor);
 
 TACTUS_INLINE void tactus_visit(tactus_visitor *visitor, const void *reference) {
-    *visitor->next++ = reference;
-    if (TACTUS_UNLIKELY(visitor->next == visitor->end)) {
+    *visitor->next++ = (uintptr_t)reference;
+    if (TACTUS_RARELY(visitor->next == visitor->end)) {
         tactus_visit_slow(visitor);
     }
 }

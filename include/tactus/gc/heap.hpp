@@ -209,13 +209,13 @@ inline tactus_type *fill_cache(CachedType &cached, CreateType create) {
 
 // The current heap's type for `create`, which runs once for each heap.
 template <CreateType create>
-tactus_type *cached_type() {
+[[gnu::always_inline]] inline tactus_type *cached_type() {
     static thread_local constinit CachedType cached{};
     return TACTUS_UNLIKELY(cached.type == nullptr) ? fill_cache(cached, create) : cached.type;
 }
 
 template <class T>
-T *or_bad_alloc(T *allocated) {
+[[gnu::always_inline]] inline T *or_bad_alloc(T *allocated) {
     if (TACTUS_UNLIKELY(allocated == nullptr)) {
         throw std::bad_alloc();
     }

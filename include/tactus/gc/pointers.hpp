@@ -47,7 +47,7 @@ public:
     Scope &operator=(const Scope &) = delete;
     ~Scope() {
         tactus_scope **link = &current_mutator()->scopes;
-        while (TACTUS_UNLIKELY(*link != &scope_)) {
+        while (TACTUS_RARELY(*link != &scope_)) {
             link = &(*link)->outer;
         }
         *link = scope_.outer;
