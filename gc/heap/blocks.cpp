@@ -77,9 +77,7 @@ Blocks::Taken Blocks::take(size_t count, size_t limit_bytes) {
     if (first == 0) {
         return {0, false};
     }
-    for_each_word(first, count, [&](size_t word, uint64_t mask) { used_[word] |= mask; });
-    add_exclusively(in_use_, count);
-    store_relaxed(frontier_, std::max(frontier_, static_cast<Block>(first + count)));
+    set_used(first, count);
     if (find_bit(resident_, false, first, first + count) == first + count) {
         return {static_cast<Block>(first), false};
     }
@@ -92,6 +90,20 @@ Blocks::Taken Blocks::take(size_t count, size_t limit_bytes) {
         release_below(cursor);
     }
     return {static_cast<Block>(first), fresh == count};
+}
+
+size_t Blocks::take_adjacent(Block first, size_t most, size_t limit_bytes) {
+    const size_t room = limit_bytes / block_bytes - std::min(in_use_, limit_bytes / block_bytes);
+    const size_t end = std::min(first + std::min(most, room), capacity_ / block_bytes);
+    const size_t count = find_bit(resident_, false, first, find_bit(used_, true, first, end)) - first;
+    set_used(first, count);
+    return count;
+}
+
+void Blocks::set_used(size_t first, size_t count) {
+    for_each_word(first, count, [&](size_t word, uint64_t mask) { used_[word] |= mask; });
+    add_exclusively(in_use_, count);
+    store_relaxed(frontier_, std::max(frontier_, static_cast<Block>(first + count)));
 }
 
 void Blocks::give(Block first, size_t count) {

@@ -29,6 +29,8 @@ public:
     };
     // The lowest fit, so that the top of the heap drains and can be released.
     Taken take(size_t count, size_t limit_bytes);
+    // Takes up to `most` blocks from `first` on, while they are free and hold pages.
+    size_t take_adjacent(Block first, size_t most, size_t limit_bytes);
     void give(Block first, size_t count);
 
     // Returns a few free blocks below `cursor` to the OS, in some tens of microseconds, and moves
@@ -43,6 +45,7 @@ private:
     using Bits = os::Table<uint64_t>;
 
     [[nodiscard]] size_t find_free(size_t count);
+    void set_used(size_t first, size_t count);
     size_t set_resident(size_t first, size_t count, bool resident);
     void discard(size_t first, size_t count);
 

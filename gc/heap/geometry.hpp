@@ -25,7 +25,7 @@ constexpr size_t MiB = size_t{1} << 20;
 constexpr size_t GiB = size_t{1} << 30;
 
 constexpr size_t word_bytes = sizeof(uintptr_t);
-constexpr size_t cache_line_bytes = 64;
+constexpr size_t cache_line_bytes = TACTUS_CACHE_LINE;
 constexpr size_t granule_bytes = TACTUS_GRANULE; // no two objects start in the same one
 constexpr size_t header_bytes = TACTUS_HEADER_SIZE;
 constexpr size_t block_bytes = 16 * KiB;

@@ -12,9 +12,6 @@ constexpr size_t range_bytes = 2 * KiB;
 constexpr size_t list_bytes = 8 * KiB; // survivors included
 constexpr size_t prefetch_distance = 2 * KiB;
 
-// The program fills a cell of this size in one sweep, which the hardware prefetches best.
-constexpr size_t least_streamed_cell = 512;
-
 uint32_t cells_within(size_t bytes, size_t cell_bytes, uint32_t most) {
     return std::clamp(static_cast<uint32_t>(bytes) / static_cast<uint32_t>(cell_bytes), 1U, most);
 }
@@ -69,12 +66,9 @@ bool Runs::must_mark(const Span &span) const {
 }
 
 uint32_t Runs::reserve_range(Span &span, bool zeroes, size_t most_bytes) {
-    const bool prefetches =
-        span.cell_bytes > TACTUS_SMALL_CELL && (zeroes || span.cell_bytes < least_streamed_cell);
     const bool marks = must_mark(span);
-    const size_t wanted = zeroes || prefetches || marks ? range_bytes : block_bytes;
-    const uint32_t count =
-        cells_within(std::min(most_bytes, wanted), span.cell_bytes, span.free_cells);
+    const size_t wanted = zeroes || marks ? range_bytes : span.free_bytes();
+    const uint32_t count = cells_within(std::min(most_bytes, wanted), span.cell_bytes, span.free_cells);
     const size_t bytes = count * span.cell_bytes;
     char *const first = space_.base() + span.cell(span.watermark);
     for (uint32_t i = marks ? count : 0; i-- > 0;) {
@@ -86,8 +80,8 @@ uint32_t Runs::reserve_range(Span &span, bool zeroes, size_t most_bytes) {
     if (zeroes) {
         std::memset(first - header_bytes_in(span), 0, bytes);
     }
-    if (prefetches) {
-        prefetch_after(first, bytes);
+    if (zeroes && span.cell_bytes > cache_line_bytes) {
+        prefetch_after(first, bytes); // the inline allocator does not look a whole run ahead
     }
     store_release(span.watermark, span.watermark + count);
     return count;

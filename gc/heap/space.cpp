@@ -18,6 +18,11 @@ constexpr Block sweep_lookahead = 12;
 
 constexpr size_t last_part = 64; // of the limit
 
+// A lane that takes this much in a cycle gets longer spans if its cells are large, where there is
+// room, so that the cost of a span is spread over this many.
+constexpr size_t busy_lane_bytes = 16 * MiB;
+constexpr size_t cells_per_long_span = 128;
+
 // Shared spans put their first object a granule in, behind its header, which aligns them all.
 constexpr size_t padding_for(const Type *owner) { return owner != nullptr ? 0 : granule_bytes; }
 
@@ -68,9 +73,9 @@ Offset Space::find_object(const void *address) const {
 Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
     const std::lock_guard guard(lock_);
     LaneSpans &spans = lanes_[lane];
-    const size_t expected_bytes = spans.partial != 0
-                                      ? std::min(spans_[spans.partial].free_bytes(), block_bytes)
-                                      : block_bytes;
+    const bool is_busy = owner != nullptr && spans.demand_bytes >= 2 * busy_lane_bytes;
+    const size_t wanted_blocks = is_busy ? divide_up(cells_per_long_span * cell_bytes, block_bytes) : 1;
+    const size_t expected_bytes = std::min(spans.partial != 0 ? spans_[spans.partial].free_bytes() : SIZE_MAX, wanted_blocks * block_bytes);
     sweep_lazily(divide_up(expected_bytes * blocks_swept_per_block_taken, block_bytes));
     Span *span = nullptr;
     if (spans.partial != 0) {
@@ -80,15 +85,10 @@ Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
         __builtin_prefetch(marks_.bytes_of(spans.partial));
         set_free_bytes(spans, spans.free_bytes - span->free_bytes());
     } else {
-        const size_t blocks = blocks_for(cell_bytes, owner);
-        bool zeroed = false;
-        span = make_span(lane, blocks, cell_bytes, owner, zeroed);
+        span = make_small_span(lane, cell_bytes, owner, wanted_blocks);
         if (span == nullptr) {
             return nullptr;
         }
-        span->first_cell += padding_for(owner);
-        span->cells = span->free_cells = static_cast<uint32_t>(cells_in(blocks, cell_bytes, owner));
-        span->has_destructors = owner != nullptr && owner->destroy != nullptr;
     }
     spans.taken_bytes += span->free_bytes();
     count_taken(span->free_bytes());
@@ -106,45 +106,58 @@ Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
     const size_t blocks = divide_up(type.bytes_for(length), block_bytes);
     const std::lock_guard guard(lock_);
     sweep_lazily(std::min(blocks * blocks_swept_per_block_taken, most_blocks_swept_lazily));
-    Span *span = make_span(0, blocks, blocks * block_bytes, &type, zeroed);
-    if (span != nullptr) {
-        span->length = length;
-        span->cells = span->watermark = 1;
-        span->has_destructors = type.destroy != nullptr;
-        span->under_construction = true;
-        count_taken(span->cell_bytes);
-    }
-    return span;
-}
-
-Span *Space::make_span(Lane lane, size_t blocks, size_t cell_bytes, Type *owner, bool &zeroed) {
     const Blocks::Taken taken = blocks_.take(blocks, limit());
     if (taken.first == 0) {
         return nullptr;
     }
     zeroed = taken.zeroed;
+    Span &span = make_span(0, taken.first, blocks, blocks * block_bytes, &type);
+    span.length = length;
+    span.cells = span.watermark = 1;
+    span.under_construction = true;
+    count_taken(span.cell_bytes);
+    return &span;
+}
+
+Span *Space::make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t wanted_blocks) {
+    size_t blocks = blocks_for(cell_bytes, owner);
+    const Block first = blocks_.take(blocks, limit()).first;
+    if (first == 0) {
+        return nullptr;
+    }
+    for (Block block = first + 1; block < first + blocks; ++block) {
+        os::touch_pages(marks_.bytes_of(block), 1);
+    }
+    if (wanted_blocks > blocks) {
+        blocks += blocks_.take_adjacent(first + static_cast<Block>(blocks), wanted_blocks - blocks, limit());
+    }
+    Span &span = make_span(lane, first, blocks, cell_bytes, owner);
+    span.first_cell += padding_for(owner);
+    span.cells = span.free_cells = static_cast<uint32_t>(cells_in(blocks, cell_bytes, owner));
+    return &span;
+}
+
+Span &Space::make_span(Lane lane, Block first, size_t blocks, size_t cell_bytes, Type *owner) {
     store_relaxed(is_running_out_, phase_ != SpacePhase::sweeping &&
                                        blocks_.in_use_bytes() > limit() - limit() / last_part);
     const bool has_only_leaves = owner != nullptr ? owner->is_leaf() : lane > leaf_lanes;
     // Only blocks where an object can start need a type and a state.
-    const size_t with_starts = owner != nullptr ? 1 : blocks;
-    for (Block block = taken.first; block < taken.first + with_starts; ++block) {
+    const size_t with_starts = lane == 0 ? 1 : blocks;
+    for (Block block = first; block < first + with_starts; ++block) {
         block_types_[block] = owner;
         marks_.format(block, cell_bytes, has_only_leaves, owner == nullptr,
                       allocates_marked() ? BlockState::newborn : BlockState::untouched);
-        if (block != taken.first) {
-            os::touch_pages(marks_.bytes_of(block), 1);
-        }
     }
-    std::fill_n(&first_block_[taken.first], blocks, taken.first);
-    Span &span = spans_[taken.first];
+    std::fill_n(&first_block_[first], blocks, first);
+    Span &span = spans_[first];
     span = {};
-    span.first_cell = start_of(taken.first);
+    span.first_cell = start_of(first);
     span.cell_bytes = cell_bytes;
     span.lane = static_cast<uint16_t>(lane);
     span.blocks = static_cast<uint32_t>(blocks);
     span.sweep = sweeps_;
-    return &span;
+    span.has_destructors = owner != nullptr && owner->destroy != nullptr;
+    return span;
 }
 
 void Space::free_span(Span &span) {

@@ -132,7 +132,8 @@ private:
         return header;
     }
 
-    Span *make_span(Lane lane, size_t blocks, size_t cell_bytes, Type *owner, bool &zeroed);
+    Span &make_span(Lane lane, Block first, size_t blocks, size_t cell_bytes, Type *owner);
+    Span *make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t wanted_blocks);
     void free_span(Span &span);
     void count_taken(size_t bytes);
     void list_partial(Span &span);

@@ -25,7 +25,7 @@ typedef struct tactus_scope {
 
 /* Private: what the inline functions use. A JIT may emit the same code. */
 enum { TACTUS_RUNS = 392, TACTUS_INLINE_CELL = 256, TACTUS_HEADER_SIZE = 8, TACTUS_GRANULE = 16 };
-enum { TACTUS_LIST_TAG = 1, TACTUS_SMALL_CELL = 64, TACTUS_LOOKAHEAD = 3072 };
+enum { TACTUS_LIST_TAG = 1, TACTUS_CACHE_LINE = 64 };
 enum { TACTUS_BARRIER_MARKS = 1, TACTUS_BARRIER_STAMPS = 2, TACTUS_BARRIER_WORDS = 255 };
 #define TACTUS_CELL_SIZE(size)                                                                     \
     ((size) < TACTUS_GRANULE ? (size_t)TACTUS_GRANULE : ((size) + 7) / 8 * 8)
@@ -49,6 +49,20 @@ void tactus_barrier_slow(tactus_mutator *mutator) TACTUS_NOEXCEPT;
 typedef const void *__attribute__((may_alias)) tactus_plain_slot;
 typedef uintptr_t __attribute__((may_alias)) tactus_tagged_slot;
 
+/* Each allocation fetches as much as it takes, so that the misses are spread over the program's own
+ * work. Fetching only a part of a large cell is slower than fetching none. */
+TACTUS_INLINE void tactus_prefetch_ahead(const char *cell, size_t size) {
+    enum { after_small = 3072, after_large = 1024, most = 2048, step = 2 * TACTUS_CACHE_LINE };
+    if (TACTUS_UNLIKELY(size > TACTUS_CACHE_LINE)) {
+        for (size_t done = 0; done < size && done < most; done += step) {
+            __builtin_prefetch(cell + after_large + done, 1);
+            __builtin_prefetch(cell + after_large + done + TACTUS_CACHE_LINE, 1);
+        }
+    } else {
+        __builtin_prefetch(cell + after_small, 1);
+    }
+}
+
 /* A cursor points at a free cell below its limit or, tagged, into a list of them that ends in null.
  * The size comes by address so that a list need not load it. */
 TACTUS_INLINE char *tactus_take_cell(tactus_mutator *mutator, size_t run, const size_t *size) {
@@ -65,9 +79,7 @@ TACTUS_INLINE char *tactus_take_cell(tactus_mutator *mutator, size_t run, const 
         return NULL;
     }
     TACTUS_ASSUME(cursor != NULL);
-    if (*size <= TACTUS_SMALL_CELL) {
-        __builtin_prefetch(cursor + TACTUS_LOOKAHEAD, 1);
-    }
+    tactus_prefetch_ahead(cursor, *size);
     mutator->cursors[run] = cursor + *size;
     return cursor;
 }

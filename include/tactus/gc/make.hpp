@@ -130,7 +130,7 @@ template <class T, class... Arguments>
 [[gnu::always_inline]] inline T *make(Arguments &&...arguments) {
     constexpr bool has_no_safepoint = detail::Construct::has_no_safepoint<T, Arguments...>;
     void *cell = nullptr;
-    if constexpr (has_no_safepoint && sizeof(T) <= TACTUS_SMALL_CELL) {
+    if constexpr (has_no_safepoint && sizeof(T) <= TACTUS_CACHE_LINE) {
         cell = detail::allocate_sized<T>();
     } else {
         cell = detail::allocate<T, detail::Fill::zero>();
