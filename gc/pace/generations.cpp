@@ -18,6 +18,10 @@ constexpr size_t old_per_nursery = 4, least_nursery_bytes = 4 * MiB;
 constexpr size_t patience_if_steady = 16, patience_if_changing = 3;
 constexpr uint64_t most_ns_per_full_cycle_ns = 64;
 
+// If the young objects all survive, the heap is either growing or filling with old garbage, and
+// only a full cycle can tell which.
+constexpr uint64_t ns_per_full_cycle_ns_in_vain = 3;
+
 // Young cycles do not pay if they rescan, or promote in vain, more than one part in this many.
 constexpr size_t least_waste_ratio = 4;
 constexpr unsigned least_wait = 16, most_wait = 256;
@@ -44,7 +48,8 @@ size_t Generations::bytes_until_cycle(uint64_t allocated) const {
 
 CycleKind Generations::choose(const Progress &progress, size_t room) const {
     const size_t patience = is_steady_ ? patience_if_steady : patience_if_changing;
-    const bool is_full_due = progress.now_ns >= full_due_ns_ ||
+    const uint64_t rest = freed_little_ ? ns_per_full_cycle_ns_in_vain : most_ns_per_full_cycle_ns;
+    const bool is_full_due = progress.now_ns >= full_end_ns_ + rest * full_ns_ ||
                              progress.allocated >= at_full_start_.allocated + patience * old_bytes_;
     const bool can_free_much =
         std::min(young_bytes(progress.allocated), room) >= nursery_bytes() / 4;
@@ -65,6 +70,7 @@ void Generations::note_stamped(size_t bytes) {
 }
 
 void Generations::begin_cycle(CycleKind kind, const Progress &progress) {
+    young_at_start_ = young_bytes(progress.allocated);
     at_start_ = progress;
     if (kind == CycleKind::full) {
         allocated_between_fulls_ = excess(progress.allocated, at_full_start_.allocated);
@@ -75,6 +81,7 @@ void Generations::begin_cycle(CycleKind kind, const Progress &progress) {
 void Generations::end_young_cycle(size_t old_bytes, const Progress &progress) {
     was_tried_ = true;
     const size_t promoted = old_bytes - std::exchange(old_bytes_, old_bytes);
+    freed_little_ = excess(young_at_start_, promoted) < young_at_start_ / least_waste_ratio;
     const size_t worth_tracing = promoted + old_bytes / least_waste_ratio;
     if (static_cast<double>(progress.work - at_start_.work) >
         static_cast<double>(worth_tracing) * full_work_per_byte_) {
@@ -86,8 +93,9 @@ void Generations::end_full_cycle(size_t live_bytes, const Progress &progress) {
     const size_t died = excess(std::exchange(old_bytes_, live_bytes), live_bytes);
     const auto [less, more] = std::minmax({std::exchange(live_bytes_, live_bytes), live_bytes});
     is_steady_ = more - less <= more / 8;
-    full_due_ns_ =
-        progress.now_ns + (progress.now_ns - at_start_.now_ns) * most_ns_per_full_cycle_ns;
+    full_end_ns_ = progress.now_ns;
+    full_ns_ = progress.now_ns - at_start_.now_ns;
+    freed_little_ = false;
     full_work_per_byte_ = static_cast<double>(progress.work - at_start_.work) /
                           static_cast<double>(std::max(live_bytes, least_old_bytes));
 

@@ -44,10 +44,11 @@ private:
 
     Progress at_start_, at_full_start_;
     uint64_t allocated_between_fulls_ = 0;
-    size_t old_bytes_ = 0, live_bytes_ = 0;
+    size_t young_at_start_ = 0, old_bytes_ = 0, live_bytes_ = 0;
     double full_work_per_byte_ = 0;
     bool is_steady_ = false; // the last two full cycles found about as much alive
-    uint64_t full_due_ns_ = 0;
+    uint64_t full_end_ns_ = 0, full_ns_ = 0;
+    bool freed_little_ = false; // the last cycle, which was young
     bool is_in_doubt_ = false; // they were given up, and have not paid since
     bool was_tried_ = false; // since the last full cycle
     unsigned fulls_to_wait_ = 0, last_wait_ = 0;

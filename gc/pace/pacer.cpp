@@ -166,10 +166,10 @@ double Pacer::runway() const {
 size_t Pacer::goal() const {
     const double plain = std::max({live_ * goal_per_live, retained_ + least_goal_room,
                                    real(sizes_.floor), real(sizes_.trigger)});
-    // The runway is needed once for the cycle and once to let the collector rest. What a cycle
-    // allocates is still there during the next, unless a young cycle comes between.
+    // The runway is needed once for the cycle, once to let the collector rest, and once for what the
+    // last cycle allocated. Between young cycles, a nursery takes the place of the last two.
     // Growing data is better met by cycles that keep the estimates fresh.
-    const double roomy = retained_ + (load_.has_young_cycles ? 2 : 3) * runway() * (1 - survival_);
+    const double roomy = retained_ + (load_.has_young_cycles ? 1.3 : 3) * runway() * (1 - survival_);
     return bytes(std::min(std::max(plain, roomy), ceiling()));
 }
 
