@@ -8,6 +8,8 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <numeric>
+#include <random>
 #include <sstream>
 
 namespace tactus::bench {
@@ -51,13 +53,30 @@ std::string text_of(const Row &row, std::string_view name) {
     return row.find(name) != nullptr ? row.get<std::string>(name) : "";
 }
 
+// A case finds pages quicker to get if the one before has just freed many, so none may always come
+// after the same one.
+std::vector<size_t> shuffled_within_workloads(const std::vector<Case> &cases,
+                                              std::mt19937 &random) {
+    std::vector<size_t> order(cases.size());
+    std::iota(order.begin(), order.end(), 0);
+    for (auto first = order.begin(); first != order.end();) {
+        const auto end = std::find_if(first, order.end(), [&](size_t i) {
+            return cases[i].workload != cases[*first].workload;
+        });
+        std::shuffle(first, end, random);
+        first = end;
+    }
+    return order;
+}
+
 // The cases take turns, so that a slow spell of the machine does not fall on one of them.
 Table run_all(const std::vector<Case> &cases, const Settings &settings, int runs) {
     std::vector<Table> results(cases.size());
     std::map<std::string, std::string> checksums;
     int failures = 0;
+    std::mt19937 random(1);
     for (int run = 1; run <= runs; ++run) {
-        for (size_t i = 0; i < cases.size(); ++i) {
+        for (const size_t i : shuffled_within_workloads(cases, random)) {
             const Case &which = cases[i];
             std::cerr << "run " << run << " of " << runs << ": " << which.workload << " on "
                       << which.collector << '\n';

@@ -95,7 +95,8 @@ Blocks::Taken Blocks::take(size_t count, size_t limit_bytes) {
 size_t Blocks::take_adjacent(Block first, size_t most, size_t limit_bytes) {
     const size_t room = limit_bytes / block_bytes - std::min(in_use_, limit_bytes / block_bytes);
     const size_t end = std::min(first + std::min(most, room), capacity_ / block_bytes);
-    const size_t count = find_bit(resident_, false, first, find_bit(used_, true, first, end)) - first;
+    const size_t count =
+        find_bit(resident_, false, first, find_bit(used_, true, first, end)) - first;
     set_used(first, count);
     return count;
 }

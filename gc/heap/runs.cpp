@@ -68,7 +68,8 @@ bool Runs::must_mark(const Span &span) const {
 uint32_t Runs::reserve_range(Span &span, bool zeroes, size_t most_bytes) {
     const bool marks = must_mark(span);
     const size_t wanted = zeroes || marks ? range_bytes : span.free_bytes();
-    const uint32_t count = cells_within(std::min(most_bytes, wanted), span.cell_bytes, span.free_cells);
+    const uint32_t count =
+        cells_within(std::min(most_bytes, wanted), span.cell_bytes, span.free_cells);
     const size_t bytes = count * span.cell_bytes;
     char *const first = space_.base() + span.cell(span.watermark);
     for (uint32_t i = marks ? count : 0; i-- > 0;) {

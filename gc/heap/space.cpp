@@ -74,8 +74,11 @@ Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
     const std::lock_guard guard(lock_);
     LaneSpans &spans = lanes_[lane];
     const bool is_busy = owner != nullptr && spans.demand_bytes >= 2 * busy_lane_bytes;
-    const size_t wanted_blocks = is_busy ? divide_up(cells_per_long_span * cell_bytes, block_bytes) : 1;
-    const size_t expected_bytes = std::min(spans.partial != 0 ? spans_[spans.partial].free_bytes() : SIZE_MAX, wanted_blocks * block_bytes);
+    const size_t wanted_blocks =
+        is_busy ? divide_up(cells_per_long_span * cell_bytes, block_bytes) : 1;
+    const size_t expected_bytes =
+        std::min(spans.partial != 0 ? spans_[spans.partial].free_bytes() : SIZE_MAX,
+                 wanted_blocks * block_bytes);
     sweep_lazily(divide_up(expected_bytes * blocks_swept_per_block_taken, block_bytes));
     Span *span = nullptr;
     if (spans.partial != 0) {
@@ -129,7 +132,8 @@ Span *Space::make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t w
         os::touch_pages(marks_.bytes_of(block), 1);
     }
     if (wanted_blocks > blocks) {
-        blocks += blocks_.take_adjacent(first + static_cast<Block>(blocks), wanted_blocks - blocks, limit());
+        blocks += blocks_.take_adjacent(first + static_cast<Block>(blocks), wanted_blocks - blocks,
+                                        limit());
     }
     Span &span = make_span(lane, first, blocks, cell_bytes, owner);
     span.first_cell += padding_for(owner);

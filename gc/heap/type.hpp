@@ -52,8 +52,8 @@ struct Type : tactus_type {
     bool uninitialized;
     bool traces_only_slots;
     mutable bool has_long_traces = false; // a callback has reported too much to be streamed
-    uint64_t slot_words = 0;   // bit n: word n is a slot
-    uint64_t tagged_words = 0; // those of them that are tagged
+    uint64_t slot_words = 0;              // bit n: word n is a slot
+    uint64_t tagged_words = 0;            // those of them that are tagged
     tactus_loader *loader;
     tactus_trace_fn trace;
     void (*destroy)(void *object, void *data);

@@ -2,8 +2,9 @@
 //
 // A cycle makes old all that it traces, and that was all reachable at its snapshot. So an old
 // object can point at a young one only from a slot that was written since then. The heap is cut
-// into cards, and the barrier stamps the slot's card. There are two stamps, which change places at
-// each snapshot: the cycle takes one off while the barrier goes on with the other.
+// into cards, and the barrier's log stamps the slot's card before the next snapshot. There are two
+// stamps, which change places then: the cycle takes one off while the barrier goes on with the
+// other.
 #pragma once
 
 #include "gc/heap/space.hpp"

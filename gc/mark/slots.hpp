@@ -66,7 +66,8 @@ bool visit_by_callback(const char *object, const Type &type, size_t slice,
         Visit *function;
 
         void drain() {
-            for (const uintptr_t word : std::span(references.data(), std::exchange(next, references.data()))) {
+            for (const uintptr_t word :
+                 std::span(references.data(), std::exchange(next, references.data()))) {
                 (*function)(reinterpret_cast<const void *>(word));
             }
         }

@@ -147,8 +147,8 @@ struct Stream {
 // Traces a marked object, and all that it leads to within its block. Those have the same type, so
 // nothing needs looking up. References that lead out of the block go on the marker's stack.
 template <typename Slots>
-[[gnu::noinline]] Stream stream_block_of(const MarkView &shared_view, Offset object,
-                                         Slots slots, Item *top) {
+[[gnu::noinline]] Stream stream_block_of(const MarkView &shared_view, Offset object, Slots slots,
+                                         Item *top) {
     constexpr size_t most_slots = 64;
     constexpr size_t lines = std::remove_reference_t<Slots>::lines_per_object;
     const MarkView view = shared_view;

@@ -49,8 +49,8 @@ private:
     bool is_steady_ = false; // the last two full cycles found about as much alive
     uint64_t full_end_ns_ = 0, full_ns_ = 0;
     bool freed_little_ = false; // the last cycle, which was young
-    bool is_in_doubt_ = false; // they were given up, and have not paid since
-    bool was_tried_ = false; // since the last full cycle
+    bool is_in_doubt_ = false;  // they were given up, and have not paid since
+    bool was_tried_ = false;    // since the last full cycle
     unsigned fulls_to_wait_ = 0, last_wait_ = 0;
 };
 

@@ -27,6 +27,7 @@ constexpr double most_share = 0.97;
 
 // How much later than predicted a cycle may end without passing the goal.
 constexpr double prediction_margin = 1.3;
+constexpr double least_slowdown = 0.65; // that a plan counts on
 
 // A running cycle reacts to the recent rate. Planning uses one that rises as fast but fades slowly.
 constexpr double sample_ns = 0.5e6, recent_ns = 2e6, fading_ns = 100e6;
@@ -160,16 +161,17 @@ double Pacer::runway() const {
     const double work =
         expected_live() * work_per_byte_ - real(load_.quantum_ns) * increment_speed_;
     const double ns = std::max(work, 0.0) / marking_speed + expected_finishing_ns() / alone;
-    return ns * allocation_rate_ * std::max(slowdowns_[0], slowdowns_[1]) * prediction_margin;
+    return ns * allocation_rate_ * prediction_margin;
 }
 
 size_t Pacer::goal() const {
     const double plain = std::max({live_ * goal_per_live, retained_ + least_goal_room,
                                    real(sizes_.floor), real(sizes_.trigger)});
-    // The runway is needed once for the cycle, once to let the collector rest, and once for what the
-    // last cycle allocated. Between young cycles, a nursery takes the place of the last two.
+    // The runway is needed once for the cycle, once to let the collector rest, and once for what
+    // the last cycle allocated. Between young cycles, a nursery takes the place of the last two.
     // Growing data is better met by cycles that keep the estimates fresh.
-    const double roomy = retained_ + (load_.has_young_cycles ? 1.3 : 3) * runway() * (1 - survival_);
+    const double roomy =
+        retained_ + (load_.has_young_cycles ? 1.3 : 3) * runway() * (1 - survival_);
     return bytes(std::min(std::max(plain, roomy), ceiling()));
 }
 
@@ -182,7 +184,8 @@ size_t Pacer::bytes_until_cycle(size_t if_freed) const {
     // with no garbage to find is wasted.
     const double end = less_reserve(std::min(real(goal()), ready_bytes()));
     const double room = std::max(end - retained_, 0.0);
-    return bytes(end - std::clamp(runway(), room / 8, room * 3 / 4) - occupied);
+    const double needed = runway() * std::max(slowdowns_[0], slowdowns_[1]);
+    return bytes(end - std::clamp(needed, room / 8, room * 3 / 4) - occupied);
 }
 
 bool Pacer::can_wait() const {
@@ -281,13 +284,14 @@ void Pacer::note_large_allocation(size_t size) {
 
 void Pacer::note_offer(uint64_t ns) { offered_since_sample_ns_ += ns; }
 
-// The barrier and the increments' use of the caches can halve the mutators' speed. It counts only
+// The barrier and the increments' use of the caches slow the mutators down. That counts only
 // if two cycles in a row agree, as a lull looks the same.
 void Pacer::learn_slowdown() {
     const double running = real(load_.now_ns - at_start_.now_ns) - real(marking_pauses_ns_);
     const double expected = running * rate_at_start_;
     const double allocated = real(load_.allocated - at_start_.allocated);
-    slowdowns_ = {slowdowns_[1], expected > 0 ? std::clamp(allocated / expected, 0.5, 1.0) : 1};
+    slowdowns_ = {slowdowns_[1],
+                  expected > 0 ? std::clamp(allocated / expected, least_slowdown, 1.0) : 1};
 }
 
 void Pacer::enter(Stage stage) {

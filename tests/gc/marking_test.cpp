@@ -232,6 +232,32 @@ BOOST_FIXTURE_TEST_CASE(a_trace_callback_stops_and_resumes_and_has_a_barrier, Te
     BOOST_TEST((!kept.dead() && !moved.dead()));
 }
 
+// The marker streams through such objects until one turns out to have too much to report.
+BOOST_AUTO_TEST_CASE(a_long_trace_among_many_short_ones_loses_nothing) {
+    for (const size_t width : {63U, 64U, 99U, 250U}) {
+        BOOST_TEST_INFO_SCOPE("width " << width);
+        TestHeap gc;
+        tactus_type *type = Table::type(gc);
+        std::vector<std::vector<void *>> entries(6000);
+        Local<void> head(gc.mutator);
+        tactus_no_collection_begin(gc.mutator);
+        for (std::vector<void *> &own : entries) {
+            own = {*head};
+            *head = tactus_alloc(gc.mutator, type);
+            static_cast<Table *>(*head)->entries = &own;
+        }
+        std::vector<Watched> kept;
+        for (const size_t index : {0U, 4000U, 5000U}) {
+            while (entries[index].size() < width) {
+                entries[index].push_back(kept.emplace_back(gc.watched()).node);
+            }
+        }
+        tactus_no_collection_end(gc.mutator);
+        gc.collect();
+        BOOST_TEST(std::ranges::count(kept, true, &Watched::dead) == 0);
+    }
+}
+
 BOOST_FIXTURE_TEST_CASE(a_long_array_is_scanned_in_pieces, TestHeap) {
     Local<void *> slots(mutator, array(1'000'000));
     const Watched last = watched();

@@ -1,5 +1,6 @@
 // The pacer against a simulated heap: no memory, no threads and no real clock.
 #include "gc/heap/geometry.hpp"
+#include "gc/pace/generations.hpp"
 #include "gc/pace/pacer.hpp"
 #include "gc/pace/utilization.hpp"
 
@@ -24,6 +25,7 @@ struct Program {
     HeapSizes sizes{.limit = 256 * MiB, .ceiling = 256 * MiB};
     double background_speed = 0; // work per ns; increments do 0.1
     double donated_share = 0;
+    double speed_while_marking = 1;
 };
 
 struct Result {
@@ -51,7 +53,9 @@ public:
             const double donated = program_.donated_share * step_ns;
             pacer_.note_offer(static_cast<uint64_t>(donated));
             const double share = collect(donated);
-            const double bytes = program_.bytes_per_ns(now_ / 1e9) * (1 - share) * step_ns;
+            const double bytes = program_.bytes_per_ns(now_ / 1e9) *
+                                 (is_marking_ ? program_.speed_while_marking : 1) * (1 - share) *
+                                 step_ns;
             occupied_ += bytes;
             allocated_ += bytes;
             measure(share);
@@ -146,6 +150,12 @@ BOOST_AUTO_TEST_CASE(holds_its_target_on_a_bursty_load) {
     check_holds_target({.bytes_per_ns = bursty});
 }
 
+BOOST_AUTO_TEST_CASE(a_program_that_marking_slows_down_still_uses_its_room) {
+    const Program program{.bytes_per_ns = [](double) { return 1.0; }, .speed_while_marking = 0.5};
+    check_holds_target(program);
+    BOOST_TEST(simulate(program).peak >= 220 * mebibyte);
+}
+
 BOOST_AUTO_TEST_CASE(a_background_marker_takes_over_the_work) {
     const Result alone = simulate({});
     const Result helped = simulate({.background_speed = 0.1});
@@ -181,6 +191,37 @@ BOOST_AUTO_TEST_CASE(running_out_of_blocks_takes_all_the_time_whatever_cells_are
     BOOST_TEST(pacer.share(false) < 1);
     pacer.observe({.now_ns = 2, .occupied = 64 * MiB, .is_running_out = true});
     BOOST_TEST(pacer.share(false) == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_full_cycle_soon_follows_a_young_one_that_freed_nothing) {
+    constexpr uint64_t ms = 1'000'000;
+    for (const size_t promoted : {0 * MiB, 16 * MiB}) {
+        Generations generations;
+        generations.begin_cycle(CycleKind::full, {0, 64 * MiB, 0});
+        generations.end_full_cycle(64 * MiB, {ms, 64 * MiB, 1'000'000});
+        generations.begin_cycle(CycleKind::young, {4 * ms, 80 * MiB, 1'000'000});
+        generations.end_young_cycle(64 * MiB + promoted, {5 * ms, 80 * MiB, 1'000'100});
+        const CycleKind next = generations.choose({10 * ms, 100 * MiB, 1'000'100}, 100 * MiB);
+        BOOST_TEST((next == CycleKind::full) == (promoted != 0));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(young_cycles_that_failed_are_tried_again_only_with_room_to_fail) {
+    Generations generations;
+    const auto run_full_cycle = [&] {
+        generations.begin_cycle(CycleKind::full, {});
+        generations.end_full_cycle(64 * MiB, {});
+    };
+    run_full_cycle();
+    generations.note_no_room_to_fail();
+    BOOST_TEST(generations.wants_cards());
+    generations.note_stamped(64 * MiB);
+    BOOST_TEST(!generations.wants_cards());
+    while (!generations.wants_cards()) {
+        run_full_cycle();
+    }
+    generations.note_no_room_to_fail();
+    BOOST_TEST(!generations.wants_cards());
 }
 
 BOOST_AUTO_TEST_CASE(the_tracker_never_understates_the_pauses_in_a_window) {

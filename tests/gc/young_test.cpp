@@ -3,6 +3,8 @@
 
 #include <tactus/gc.hpp>
 
+#include <thread>
+
 using namespace gc_test;
 
 namespace {
@@ -162,6 +164,47 @@ BOOST_AUTO_TEST_CASE(an_old_object_may_gain_a_native_reference_with_no_barrier) 
     native = gained.node;
     gc.run_young_cycle();
     BOOST_TEST(!gained.dead());
+}
+
+BOOST_AUTO_TEST_CASE(so_may_any_of_many_old_objects_that_lie_together) {
+    OldHeap gc;
+    tactus_type_spec spec{};
+    spec.name = "NativeHolder";
+    spec.size = sizeof(NativeHolder);
+    spec.trace = trace_native;
+    tactus_type *type = gc.type(spec);
+    std::vector<void *> references(6000);
+    Local<void> head(gc.mutator);
+    for (void *&reference : references) {
+        auto *holder = static_cast<NativeHolder *>(tactus_alloc(gc.mutator, type));
+        reference = std::exchange(*head, holder);
+        holder->reference = &reference;
+    }
+    gc.collect();
+    const Watched young = gc.watched();
+    references[4000] = young.node;
+    gc.run_young_cycle();
+    BOOST_TEST(!young.dead());
+}
+
+BOOST_AUTO_TEST_CASE(a_store_by_a_thread_that_has_since_detached_is_remembered) {
+    OldHeap gc;
+    const Watched young = gc.watched();
+    gc.store(&gc.old->other, young.node);
+    tactus_leave(gc.mutator);
+    std::thread([&] {
+        tactus_mutator *second = tactus_attach(gc.heap, "second");
+        Node *far = *gc.old;
+        for (int i = 0; i < 10'000; ++i) {
+            far = far->next;
+        }
+        tactus_store(second, &far->other, young.node);
+        tactus_detach(second);
+    }).join();
+    tactus_enter(gc.mutator);
+    gc.store(&gc.old->other, nullptr);
+    gc.run_young_cycle();
+    BOOST_TEST(!young.dead());
 }
 
 BOOST_AUTO_TEST_CASE(a_member_that_is_constructed_late_is_remembered) {

@@ -23,7 +23,8 @@ std::string type_name() {
 
 // A flag follows an object with a destructor, which must not run if the constructor threw.
 template <class T>
-constexpr size_t object_size = sizeof(T) + (std::is_trivially_destructible_v<T> ? 0 : alignof(T));
+inline constexpr size_t object_size = sizeof(T) +
+                                      (std::is_trivially_destructible_v<T> ? 0 : alignof(T));
 
 template <class T>
 bool &is_constructed(void *cell) noexcept {

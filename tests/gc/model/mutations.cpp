@@ -200,8 +200,10 @@ void Model::create_with_slots(Kind kind) {
     const size_t length = !is_array         ? 3
                           : below(100) == 0 ? below(6000)
                                             : below(below(8) == 0 ? 80 : 6);
-    void *object =
-        is_array ? tactus_alloc_array(mutator_, type, length) : tactus_alloc(mutator_, type);
+    void *object = is_array ? tactus_alloc_array(mutator_, type, length)
+                   : below(2) == 0
+                       ? tactus_alloc(mutator_, type)
+                       : tactus_alloc_sized(mutator_, type, (1 + length) * sizeof(void *));
     require(object != nullptr, "the heap is full");
     const auto *words = static_cast<const uintptr_t *>(object);
     require(std::all_of(words, words + 1 + length, [](uintptr_t word) { return word == 0; }),

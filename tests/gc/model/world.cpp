@@ -93,7 +93,8 @@ void World::swap_parcel(tactus_mutator *mutator, uint64_t random) {
     tactus_scope scope;
     tactus_scope_open(mutator, &scope, &held, 1, TACTUS_SLOT_PLAIN);
     for (uint64_t left = 1; left <= 1 + random % 37; ++left) {
-        auto *parcel = static_cast<Parcel *>(tactus_alloc(mutator, parcel_type_));
+        auto *parcel =
+            static_cast<Parcel *>(tactus_alloc_sized(mutator, parcel_type_, sizeof(Parcel)));
         if (parcel == nullptr) {
             fail("the heap is full");
         }

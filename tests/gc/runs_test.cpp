@@ -1,0 +1,136 @@
+// The ways in which the inline allocator gets its cells: ranges, lists, raw cells and long spans.
+#include "tests/gc/fixture.hpp"
+
+#include <cstring>
+#include <random>
+
+using namespace gc_test;
+
+namespace {
+
+enum class Way { plain, sized, mixed };
+
+// Objects whose first word links the kept ones, and whose other bytes all hold one value.
+class Chain {
+public:
+    Chain(TestHeap &gc, size_t size) : gc_(gc), size_(size), head_(gc.mutator) {
+        static constexpr size_t first[] = {0};
+        tactus_type_spec spec{};
+        spec.name = "Link";
+        spec.size = size;
+        spec.layout = {first, 1, nullptr, 0};
+        type_ = gc.type(spec);
+    }
+
+    // Returns how many of the new objects were not zero.
+    size_t churn(Way way, size_t bytes, size_t keep_one_in) {
+        size_t dirty = 0;
+        for (size_t made = 0; made < bytes; made += size_) {
+            const bool is_sized = way == Way::sized || (way == Way::mixed && random_() % 2 == 0);
+            void *object = is_sized ? tactus_alloc_sized(gc_.mutator, type_, size_)
+                                    : tactus_alloc(gc_.mutator, type_);
+            if (object == nullptr) {
+                BOOST_FAIL("the heap is full");
+            }
+            dirty += holds(object, 0, 0) ? 0U : 1U;
+            straddlers +=
+                reinterpret_cast<uintptr_t>(object) % block_bytes + size_ > block_bytes ? 1U : 0U;
+            const bool keeps = random_() % keep_one_in == 0;
+            // Garbage gets a link too, so that a cell which is not zeroed again is dangerous.
+            std::memset(object, keeps ? value_of(++kept_) : 0xff, size_);
+            gc_.store(object, *head_);
+            *head_ = keeps ? object : *head_;
+        }
+        return dirty;
+    }
+
+    [[nodiscard]] bool is_intact() {
+        size_t number = kept_;
+        for (void *link = *head_; link != nullptr; link = *static_cast<void **>(link), --number) {
+            if (!holds(link, sizeof(void *), value_of(number)) ||
+                tactus_type_of(gc_.heap, link) != type_) {
+                return false;
+            }
+        }
+        return number == 0;
+    }
+
+    size_t straddlers = 0; // objects that lay in two blocks
+
+private:
+    static constexpr size_t block_bytes = 16 * KiB;
+
+    static unsigned char value_of(size_t number) {
+        return static_cast<unsigned char>(number % 251);
+    }
+
+    bool holds(const void *object, size_t from, unsigned char value) const {
+        const auto *bytes = static_cast<const unsigned char *>(object) + from;
+        return bytes[0] == value && std::memcmp(bytes, bytes + 1, size_ - from - 1) == 0;
+    }
+
+    TestHeap &gc_;
+    size_t size_;
+    Local<void> head_;
+    tactus_type *type_ = nullptr;
+    size_t kept_ = 0;
+    std::minstd_rand random_{1};
+};
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(runs)
+
+BOOST_AUTO_TEST_CASE(cells_among_survivors_and_in_empty_spans_come_zeroed_and_apart) {
+    for (const Way way : {Way::plain, Way::sized, Way::mixed}) {
+        for (const size_t size : {16U, 20U, 40U, 64U, 72U, 1000U}) {
+            BOOST_TEST_INFO_SCOPE("way " << static_cast<int>(way) << ", size " << size);
+            TestHeap gc([](tactus_config &config) { config.max_bytes = 2 * MiB; });
+            Chain chain(gc, size);
+            BOOST_TEST(chain.churn(way, 2 * MiB, 5000) == 0U);
+            BOOST_TEST(chain.churn(way, 1 * MiB, 3) == 0U);
+            BOOST_TEST(chain.churn(way, 2 * MiB, 50) == 0U);
+            BOOST_TEST(gc.stats().cycles >= 2U);
+            BOOST_TEST(chain.is_intact());
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_busy_type_with_large_cells_may_straddle_blocks) {
+    TestHeap gc([](tactus_config &config) {
+        config.max_bytes = 64 * MiB;
+        config.trigger_bytes = 24 * MiB;
+    });
+    Chain chain(gc, 1000);
+    BOOST_TEST(chain.churn(Way::sized, 64 * MiB, SIZE_MAX) == 0U);
+    BOOST_TEST(chain.churn(Way::sized, 64 * MiB, 400) == 0U);
+    BOOST_TEST(chain.straddlers > 0U);
+    gc.collect();
+    BOOST_TEST(chain.is_intact());
+}
+
+BOOST_FIXTURE_TEST_CASE(cells_that_were_reserved_but_not_used_are_given_back, TestHeap) {
+    Local<Node> head(mutator);
+    constexpr size_t nodes = 5001;
+    for (size_t i = 0; i < nodes; ++i) {
+        auto *node = static_cast<Node *>(tactus_alloc_sized(mutator, node_type, sizeof(Node)));
+        *node = {*head, nullptr, i, nullptr};
+        *head = node;
+        if (i % 500 == 0) {
+            tactus_step(mutator, 1000);
+        }
+    }
+    collect();
+    BOOST_TEST(is_intact_list(*head, nodes));
+    BOOST_TEST(stats().used_bytes == stats().live_bytes);
+    *head = nullptr;
+    collect();
+    BOOST_TEST(stats().used_bytes == 0U);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_size_that_is_not_the_types_is_misuse, TestHeap) {
+    BOOST_TEST(tactus_alloc_sized(mutator, node_type, sizeof(void *)) == nullptr);
+    BOOST_TEST(contains(take_misuses(), "not the type's"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
