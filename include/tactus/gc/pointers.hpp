@@ -40,12 +40,12 @@ T *first_byte(const From &from) noexcept {
 // A scope that may close out of order, as that of a returned or a temporary Local does.
 class Scope {
 public:
-    Scope(const void *slots, size_t count) noexcept {
+    [[gnu::always_inline]] Scope(const void *slots, size_t count) noexcept {
         tactus_scope_open(current_mutator(), &scope_, slots, count, TACTUS_SLOT_PLAIN);
     }
     Scope(const Scope &) = delete;
     Scope &operator=(const Scope &) = delete;
-    ~Scope() {
+    [[gnu::always_inline]] ~Scope() {
         tactus_scope **link = &current_mutator()->scopes;
         while (TACTUS_RARELY(*link != &scope_)) {
             link = &(*link)->outer;
