@@ -68,7 +68,8 @@ TACTUS_INLINE void tactus_prefetch_ahead(const char *cell, size_t size) {
 TACTUS_INLINE char *tactus_take_cell(tactus_mutator *mutator, size_t run, const size_t *size) {
     char *cursor = mutator->cursors[run];
     if (TACTUS_UNLIKELY((uintptr_t)cursor & TACTUS_LIST_TAG)) {
-        char *cell = *(char **)(void *)(cursor - TACTUS_LIST_TAG);
+        char *cell = NULL;
+        __builtin_memcpy((void *)&cell, cursor - TACTUS_LIST_TAG, sizeof cell);
         if (TACTUS_RARELY(cell == NULL)) {
             return NULL;
         }
