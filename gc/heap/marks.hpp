@@ -48,7 +48,7 @@ public:
         uint8_t state;
         uint8_t stride_log2; // one byte stands for this many granules
         bool has_only_leaves;
-        bool has_headers;
+        bool has_headers; // the space knows too, but asking it would cost a marker a cache miss
     };
 
     Marks(uint8_t *bytes, BlockMarks *blocks) : bytes_(bytes), blocks_(blocks) {}

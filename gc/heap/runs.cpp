@@ -164,10 +164,9 @@ void Runs::retire(Lane lane) {
         if (span.has_survivors || must_mark(span)) {
             give_back_each(span);
         } else {
-            const char *cursor =
-                state.sealed_cursor != nullptr ? state.sealed_cursor : inlined_.cursors[lane];
-            const auto unused = static_cast<uint32_t>(
-                static_cast<size_t>(inlined_.limits[lane] - cursor) / span.cell_bytes);
+            unseal(lane);
+            const auto bytes = static_cast<size_t>(inlined_.limits[lane] - inlined_.cursors[lane]);
+            const auto unused = static_cast<uint32_t>(bytes / span.cell_bytes);
             span.free_cells += unused;
             store_release(span.watermark, span.watermark - unused);
         }

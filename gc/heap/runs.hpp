@@ -18,9 +18,7 @@ public:
 
     // Returns the next cell of the lane's run, or null.
     char *take(Lane lane, size_t cell_bytes) {
-        if (lanes_[lane].sealed_cursor != nullptr) [[unlikely]] {
-            inlined_.cursors[lane] = std::exchange(lanes_[lane].sealed_cursor, nullptr);
-        }
+        unseal(lane);
         return tactus_take_cell(&inlined_, lane, &cell_bytes);
     }
 
@@ -49,6 +47,11 @@ private:
         bool is_open = false;
     };
 
+    void unseal(Lane lane) {
+        if (lanes_[lane].sealed_cursor != nullptr) [[unlikely]] {
+            inlined_.cursors[lane] = std::exchange(lanes_[lane].sealed_cursor, nullptr);
+        }
+    }
     uint32_t reserve_range(Span &span, bool zeroes, size_t most_bytes);
     uint32_t reserve_list(Span &span, bool zeroes, size_t most_bytes);
     [[nodiscard]] bool must_mark(const Span &span) const;

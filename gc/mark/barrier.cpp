@@ -16,7 +16,9 @@ std::span<const uintptr_t> drain(tactus_barrier_log &log) {
 } // namespace
 
 void Barrier::flush() {
-    tracing_.cards.stamp_each(drain(inlined_.written_slots));
+    for (const uintptr_t slot : drain(inlined_.written_slots)) {
+        tracing_.cards.stamp(reinterpret_cast<const void *>(slot));
+    }
     publish_unmarked(TACTUS_SLOT_PLAIN);
     publish_unmarked(TACTUS_SLOT_TAGGED);
 }

@@ -32,12 +32,6 @@ void Cards::stamp(const void *start, size_t bytes) {
     }
 }
 
-void Cards::stamp_each(std::span<const uintptr_t> addresses) {
-    for (const uintptr_t address : addresses) {
-        stamp(reinterpret_cast<const void *>(address));
-    }
-}
-
 void Cards::begin_cycle(bool keep) {
     are_kept_ = keep;
     std::swap(previous_, latest_);

@@ -9,8 +9,6 @@
 
 #include "gc/heap/space.hpp"
 
-#include <span>
-
 namespace tactus::gc {
 
 class Marker;
@@ -36,7 +34,6 @@ public:
         }
     }
     void stamp(const void *start, size_t bytes);
-    void stamp_each(std::span<const uintptr_t> addresses);
 
     // The rest are for pauses.
 

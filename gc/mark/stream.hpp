@@ -105,11 +105,11 @@ public:
         if (type_.trace(address, 0, this)) [[unlikely]] {
             was_too_long_ = true;
         }
-        const uintptr_t *const last = next - 1;
         visits_ += static_cast<size_t>(next - reference) + 1;
         if (next == reference) {
             return view.capacity;
         }
+        const uintptr_t *const last = next - 1;
         for (; reference != last; ++reference) {
             visit(*reference - view.base);
         }

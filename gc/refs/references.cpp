@@ -49,9 +49,7 @@ Type &References::use_ephemeron_type() {
 }
 
 void *References::read(Mutator &mutator, void *target) const {
-    if (mutator.barrier.marks()) {
-        mutator.barrier.shade(target);
-    }
+    mutator.barrier.shade(target);
     return is_dead(target) ? nullptr : target;
 }
 

@@ -1,10 +1,12 @@
 // The ways in which the inline allocator gets its cells: ranges, lists, raw cells and long spans.
+#include "gc/heap/geometry.hpp"
 #include "tests/gc/fixture.hpp"
 
 #include <cstring>
 #include <random>
 
 using namespace gc_test;
+using tactus::gc::block_bytes;
 
 namespace {
 
@@ -58,8 +60,6 @@ public:
     size_t straddlers = 0; // objects that lay in two blocks
 
 private:
-    static constexpr size_t block_bytes = 16 * KiB;
-
     static unsigned char value_of(size_t number) {
         return static_cast<unsigned char>(number % 251);
     }

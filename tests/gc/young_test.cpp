@@ -65,6 +65,14 @@ bool trace_native(const void *object, size_t, tactus_visitor *visitor) {
     return false;
 }
 
+tactus_type *native_holder_type(TestHeap &gc) {
+    tactus_type_spec spec{};
+    spec.name = "NativeHolder";
+    spec.size = sizeof(NativeHolder);
+    spec.trace = trace_native;
+    return gc.type(spec);
+}
+
 struct Leaf {
     explicit Leaf(bool &flag) : destroyed(flag) {}
     ~Leaf() { destroyed = true; }
@@ -150,12 +158,9 @@ BOOST_AUTO_TEST_CASE(what_is_born_during_a_cycle_stays_young) {
 
 BOOST_AUTO_TEST_CASE(an_old_object_may_gain_a_native_reference_with_no_barrier) {
     OldHeap gc;
-    tactus_type_spec spec{};
-    spec.size = sizeof(NativeHolder);
-    spec.trace = trace_native;
     void *native = nullptr;
     Local<NativeHolder> holder(
-        gc.mutator, static_cast<NativeHolder *>(tactus_alloc(gc.mutator, gc.type(spec))));
+        gc.mutator, static_cast<NativeHolder *>(tactus_alloc(gc.mutator, native_holder_type(gc))));
     holder->reference = &native;
     for (int i = 0; i < 4; ++i) {
         gc.run_young_cycle();
@@ -168,11 +173,7 @@ BOOST_AUTO_TEST_CASE(an_old_object_may_gain_a_native_reference_with_no_barrier) 
 
 BOOST_AUTO_TEST_CASE(so_may_any_of_many_old_objects_that_lie_together) {
     OldHeap gc;
-    tactus_type_spec spec{};
-    spec.name = "NativeHolder";
-    spec.size = sizeof(NativeHolder);
-    spec.trace = trace_native;
-    tactus_type *type = gc.type(spec);
+    tactus_type *type = native_holder_type(gc);
     std::vector<void *> references(6000);
     Local<void> head(gc.mutator);
     for (void *&reference : references) {
