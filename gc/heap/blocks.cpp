@@ -75,21 +75,19 @@ size_t Blocks::find_free(size_t count) {
 Blocks::Taken Blocks::take(size_t count, size_t limit_bytes) {
     const size_t first = in_use_ + count <= limit_bytes / block_bytes ? find_free(count) : 0;
     if (first == 0) {
-        return {0, false};
+        return {};
     }
     set_used(first, count);
     if (find_bit(resident_, false, first, first + count) == first + count) {
-        return {static_cast<Block>(first), false};
+        return {static_cast<Block>(first)};
     }
 
     const size_t fresh = set_resident(first, count, true);
-    // A marker that met these page faults would overrun its increment.
-    os::touch_pages(marks_.bytes_of(static_cast<Block>(first)), Marks::bytes_per_block);
     // The free blocks that hold pages were too scattered for this request; trade them in.
     for (Block cursor = release_start(); committed_bytes() > limit_bytes && cursor != 0;) {
         release_below(cursor);
     }
-    return {static_cast<Block>(first), fresh == count};
+    return {static_cast<Block>(first), true, fresh == count};
 }
 
 size_t Blocks::take_adjacent(Block first, size_t most, size_t limit_bytes) {
@@ -161,7 +159,7 @@ void Blocks::discard(size_t first, size_t count) {
     const size_t huge_page = first / huge_page_blocks;
     store_relaxed(huge_[huge_page], 0);
     if (os::discard_pages(base() + first * block_bytes, (end - first) * block_bytes)) {
-        os::discard_pages(marks_.bytes_of(static_cast<Block>(first)),
+        os::discard_pages(marks_.fine_bytes_of(static_cast<Block>(first)),
                           (end - first) * Marks::bytes_per_block);
         set_resident(first, end - first, false);
         prefault_cursor_ = std::clamp<size_t>(huge_page, 1, prefault_cursor_.load());
@@ -185,9 +183,9 @@ bool Blocks::prefault_next() {
     constexpr size_t covered = huge_page_bytes * granule_bytes;
     if (const Offset next = start + covered / 2;
         next % covered == 0 && next + covered <= capacity_) {
-        os::touch_huge_page(marks_.bytes_of(block_of(next)), huge_page_bytes);
+        os::touch_huge_page(marks_.fine_bytes_of(block_of(next)), huge_page_bytes);
     }
-    os::touch_pages(marks_.bytes_of(block_of(start)), huge_page_bytes / granule_bytes);
+    os::touch_pages(marks_.fine_bytes_of(block_of(start)), huge_page_bytes / granule_bytes);
     os::touch_huge_page(base() + start, huge_page_bytes);
     store_relaxed(huge_[page], 1);
     prefaulting_ = 0;

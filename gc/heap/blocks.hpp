@@ -24,8 +24,9 @@ public:
     [[nodiscard]] size_t committed_bytes() const { return resident_count_.load() * block_bytes; }
 
     struct Taken {
-        Block first; // 0 if there is no room
-        bool zeroed;
+        Block first = 0; // 0 if there is no room
+        bool has_new_pages = false;
+        bool zeroed = false; // all of its pages are new
     };
     // The lowest fit, so that the top of the heap drains and can be released.
     Taken take(size_t count, size_t limit_bytes);

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t blocks_swept_per_block_taken = 16;
 constexpr size_t most_blocks_swept_lazily = 128;
 
-constexpr Block sweep_lookahead = 12;
+constexpr Block sweep_lookahead = 24;
 
 constexpr size_t last_part = 64; // of the limit
 
@@ -42,8 +42,9 @@ size_t blocks_for(size_t cell_bytes, const Type *owner) {
 } // namespace
 
 Space::Space(size_t capacity, size_t limit, const Types &types, Clock &clock)
-    : types_(types), clock_(clock), mark_bytes_(capacity / granule_bytes, huge_page_bytes),
-      block_marks_(capacity / block_bytes), marks_(mark_bytes_.data(), block_marks_.data()),
+    : types_(types), clock_(clock), mark_bytes_(Marks::table_bytes(capacity), huge_page_bytes),
+      block_marks_(capacity / block_bytes),
+      marks_(capacity, mark_bytes_.data(), block_marks_.data()),
       block_types_(capacity / block_bytes), first_block_(capacity / block_bytes),
       spans_(capacity / block_bytes), blocks_(capacity, marks_), limit_(limit) {}
 
@@ -114,7 +115,7 @@ Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
         return nullptr;
     }
     zeroed = taken.zeroed;
-    Span &span = make_span(0, taken.first, blocks, blocks * block_bytes, &type);
+    Span &span = make_span(0, taken, blocks, blocks * block_bytes, &type);
     span.length = length;
     span.cells = span.watermark = 1;
     span.under_construction = true;
@@ -124,24 +125,24 @@ Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
 
 Span *Space::make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t wanted_blocks) {
     size_t blocks = blocks_for(cell_bytes, owner);
-    const Block first = blocks_.take(blocks, limit()).first;
+    const Blocks::Taken taken = blocks_.take(blocks, limit());
+    const Block first = taken.first;
     if (first == 0) {
         return nullptr;
-    }
-    for (Block block = first + 1; block < first + blocks; ++block) {
-        os::touch_pages(marks_.bytes_of(block), 1);
     }
     if (wanted_blocks > blocks) {
         blocks += blocks_.take_adjacent(first + static_cast<Block>(blocks), wanted_blocks - blocks,
                                         limit());
     }
-    Span &span = make_span(lane, first, blocks, cell_bytes, owner);
+    Span &span = make_span(lane, taken, blocks, cell_bytes, owner);
     span.first_cell += padding_for(owner);
     span.cells = span.free_cells = static_cast<uint32_t>(cells_in(blocks, cell_bytes, owner));
     return &span;
 }
 
-Span &Space::make_span(Lane lane, Block first, size_t blocks, size_t cell_bytes, Type *owner) {
+Span &Space::make_span(Lane lane, Blocks::Taken taken, size_t blocks, size_t cell_bytes,
+                       Type *owner) {
+    const Block first = taken.first;
     store_relaxed(is_running_out_, phase_ != SpacePhase::sweeping &&
                                        blocks_.in_use_bytes() > limit() - limit() / last_part);
     const bool has_only_leaves = owner != nullptr ? owner->is_leaf() : lane > leaf_lanes;
@@ -151,6 +152,9 @@ Span &Space::make_span(Lane lane, Block first, size_t blocks, size_t cell_bytes,
         block_types_[block] = owner;
         marks_.format(block, cell_bytes, has_only_leaves, owner == nullptr,
                       allocates_marked() ? BlockState::newborn : BlockState::untouched);
+        if (taken.has_new_pages) {
+            marks_.fault_in(block);
+        }
     }
     std::fill_n(&first_block_[first], blocks, first);
     Span &span = spans_[first];
@@ -242,21 +246,26 @@ void Space::sweep_lazily(size_t blocks) {
 
 LazySweeps Space::take_lazy_sweeps() { return std::exchange(lazy_sweeps_, {}); }
 
-size_t Space::sweep_next() {
-    // Each block's marks are in a cache line far from the last one's, often another core's.
-    if (const Block ahead = sweep_cursor_ + sweep_lookahead; ahead < sweep_end_) {
-        if (kind_ == CycleKind::full && marks_.state(ahead) == BlockState::touched) {
-            marks_.prefetch(ahead);
+// The marks are often in another core's cache.
+void Space::prefetch_for_sweep(Block first, Block end) const {
+    for (Block block = first; block < end; ++block) {
+        if (marks_.state(block) == BlockState::touched) {
+            marks_.prefetch(block);
         }
-        __builtin_prefetch(&spans_[ahead], 1);
+        if (first_block_[block] == block) {
+            __builtin_prefetch(&spans_[block], 1);
+        }
     }
+}
+
+size_t Space::sweep_next() {
     Span *span = span_of(start_of(sweep_cursor_));
-    if (span == nullptr) {
-        store_relaxed(sweep_cursor_, sweep_cursor_ + 1);
-        return 1;
-    }
-    store_relaxed(sweep_cursor_, span->first_block() + span->blocks);
-    return span->sweep != sweeps_ ? sweep(*span) : 1;
+    const Block next = span != nullptr ? span->first_block() + span->blocks : sweep_cursor_ + 1;
+    prefetch_for_sweep(std::max(sweep_cursor_, next - std::min(next, sweep_lookahead)) +
+                           sweep_lookahead,
+                       std::min(next + sweep_lookahead, sweep_end_));
+    store_relaxed(sweep_cursor_, next);
+    return span != nullptr && span->sweep != sweeps_ ? sweep(*span) : 1;
 }
 
 size_t Space::sweep(Span &span) {
@@ -269,11 +278,11 @@ size_t Space::sweep(Span &span) {
     }
 
     const Survivors survivors = count_survivors(span);
-    const uint32_t kept = survivors.old + survivors.young;
+    const auto kept = static_cast<uint32_t>(survivors.old + survivors.young);
     assert(kept <= objects);
     add_exclusively(used_bytes_, -((objects - kept) * span.cell_bytes));
     old_bytes_ += survivors.old * span.cell_bytes;
-    store_relaxed(span.old_cells, survivors.old);
+    store_relaxed(span.old_cells, static_cast<uint32_t>(survivors.old));
     span.free_cells = span.cells - kept;
     if (kept == 0) {
         free_span(span);
@@ -289,20 +298,15 @@ size_t Space::sweep(Span &span) {
 // Also leaves the marks and the watermark saying which cells hold objects.
 Survivors Space::count_survivors(Span &span) {
     const Block first = span.first_block();
-    const bool newborn = marks_.state(first) == BlockState::newborn;
-    Survivors survivors;
-    for (Block block = first; block <= block_of(span.cell(span.cells - 1)); ++block) {
-        if (!newborn && (span.has_survivors || marks_.state(block) == BlockState::touched)) {
-            marks_.keep_marked(block, survivors);
+    const Block last = block_of(span.cell(span.cells - 1));
+    if (marks_.state(first) == BlockState::newborn) {
+        for (Block block = first; block <= last; ++block) {
+            marks_.set_state(block, BlockState::untouched);
         }
-        marks_.set_state(block, BlockState::untouched);
-    }
-    if (newborn) {
         return {.young = span.watermark};
     }
-    span.has_survivors = true;
     span.watermark = 0;
-    return survivors;
+    return marks_.keep_marked(first, last, std::exchange(span.has_survivors, true));
 }
 
 void Space::poison_free_cells(const Span &span) const {

@@ -132,13 +132,14 @@ private:
         return header;
     }
 
-    Span &make_span(Lane lane, Block first, size_t blocks, size_t cell_bytes, Type *owner);
+    Span &make_span(Lane lane, Blocks::Taken taken, size_t blocks, size_t cell_bytes, Type *owner);
     Span *make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t wanted_blocks);
     void free_span(Span &span);
     void count_taken(size_t bytes);
     void list_partial(Span &span);
     void set_free_bytes(LaneSpans &lane, size_t bytes);
     void sweep_lazily(size_t blocks);
+    void prefetch_for_sweep(Block first, Block end) const;
     size_t sweep(Span &span);
     Survivors count_survivors(Span &span);
     void poison_free_cells(const Span &span) const;

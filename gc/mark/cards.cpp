@@ -10,12 +10,15 @@ namespace tactus::gc {
 
 namespace {
 
-constexpr size_t blocks_per_unit = 4, blocks_at_once = 256;
+constexpr size_t steps_per_unit = 4, steps_at_once = 256;
 
 } // namespace
 
 void Cards::stamp_anew(uint8_t &card, Offset slot) {
     store_relaxed(card, load_relaxed(card) | latest_);
+    if (uint8_t &deck = deck_stamps_[slot / deck_bytes]; (load_relaxed(deck) & latest_) == 0) {
+        store_relaxed(deck, load_relaxed(deck) | latest_);
+    }
     if (const Span *span = space_.span_of(slot);
         span != nullptr && load_relaxed(span->old_cells) != 0) {
         store_relaxed(stamped_, load_relaxed(stamped_) + 1);
@@ -35,17 +38,22 @@ void Cards::stamp(const void *start, size_t bytes) {
 void Cards::begin_cycle(bool keep) {
     are_kept_ = keep;
     std::swap(previous_, latest_);
-    next_block_ = 1;
+    next_block_ = 0;
     end_block_ = std::exchange(has_stamps_, keep) ? space_.blocks().frontier() : 0;
     retraced_ = stamped_ = 0;
 }
 
 // A full cycle only takes the stamps off.
 size_t Cards::scan_some(Marker &marker) {
-    const Block first = next_block_;
-    size_t work = 0;
-    while (work == 0 && next_block_ - first < blocks_at_once && !is_scanned()) {
+    size_t work = 0, steps = 0;
+    for (; work == 0 && steps < steps_at_once && !is_scanned(); ++steps) {
         const Block block = next_block_++;
+        if (uint8_t &deck = deck_stamps_[block / blocks_per_deck]; block % blocks_per_deck == 0) {
+            if ((std::exchange(deck, deck & latest_) & previous_) == 0) {
+                next_block_ = block + blocks_per_deck;
+                continue;
+            }
+        }
         const std::span cards(&stamps_[block * cards_per_block], cards_per_block);
         if ((std::reduce(cards.begin(), cards.end(), uint8_t{0}, std::bit_or()) & previous_) == 0) {
             continue;
@@ -60,7 +68,7 @@ size_t Cards::scan_some(Marker &marker) {
             cards[i] &= latest_;
         }
     }
-    return work + divide_up(next_block_ - first, blocks_per_unit);
+    return work + divide_up(steps, steps_per_unit);
 }
 
 size_t Cards::scan_card(const Span &span, Offset card, Marker &marker) {

@@ -15,7 +15,9 @@ class Marker;
 
 class Cards {
 public:
-    explicit Cards(const Space &space) : space_(space), stamps_(space.capacity() / card_bytes) {}
+    explicit Cards(const Space &space)
+        : space_(space), stamps_(space.capacity() / card_bytes),
+          deck_stamps_(divide_up(space.capacity(), deck_bytes)) {}
 
     // While this is so the barrier stays on between cycles, and the next cycle may be young.
     [[nodiscard]] bool are_kept() const { return load_relaxed(are_kept_); }
@@ -52,11 +54,15 @@ private:
     static constexpr size_t card_bytes = 1 * KiB;
     static constexpr size_t cards_per_block = block_bytes / card_bytes;
 
+    // A deck has the stamps of all its cards, so that a search can pass over it.
+    static constexpr Block blocks_per_deck = 64;
+    static constexpr size_t deck_bytes = blocks_per_deck * block_bytes;
+
     void stamp_anew(uint8_t &card, Offset slot);
     size_t scan_card(const Span &span, Offset card, Marker &marker);
 
     const Space &space_;
-    os::Table<uint8_t> stamps_;
+    os::Table<uint8_t> stamps_, deck_stamps_;
     bool are_kept_ = false;
     bool has_stamps_ = false;
     uint8_t previous_ = 1, latest_ = 2;

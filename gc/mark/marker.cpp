@@ -126,12 +126,12 @@ size_t Marker::run(size_t work) {
         }
     }
 
-    const bool can_mark_leaves = !tracing_.solo && !tracing_.distrusts_slots;
+    const bool marks_leaves = can_mark_leaves();
     std::array<const char *, batch_items> starts;
     size_t count = 0;
     for (const Item item : items.first(keep_unmarked(marks, items))) {
         const Offset object = item.first_offset();
-        if (can_mark_leaves && marks.has_only_leaves(block_of(object))) {
+        if (marks_leaves && marks.has_only_leaves(block_of(object))) {
             marks.set(object, marks.epoch());
         } else {
             queue_[(queue_tail + count) % queue_items] = item;
@@ -272,7 +272,8 @@ size_t Marker::push_slots(Offset object, const Type &type, size_t first, size_t 
     const auto base = reinterpret_cast<uintptr_t>(space.base());
     const size_t capacity = space.capacity();
     const tactus_tagging tagging = tracing_.tagging;
-    Item *top = stack_.data() + depth_;
+    Item *const bottom = stack_.data() + depth_;
+    Item *top = bottom;
     visit_slots(space.base() + object, type, first, end, tagging,
                 [&](const void *reference, size_t) {
                     const Offset target = reinterpret_cast<uintptr_t>(reference) - base;
@@ -280,8 +281,11 @@ size_t Marker::push_slots(Offset object, const Type &type, size_t first, size_t 
                         *top++ = Item::object(target);
                     }
                 });
-    depth_ = static_cast<size_t>(top - stack_.data());
-    return (end - first) / 4;
+    const std::span items(bottom, top);
+    const size_t marked = can_mark_leaves() ? mark_neighbouring_leaves(space.marks(), items) : 0;
+    depth_ +=
+        static_cast<size_t>(std::shift_left(bottom, top, static_cast<ptrdiff_t>(marked)) - bottom);
+    return (end - first + marked) / 4;
 }
 
 size_t Marker::trace_slice(Item item, const Type &type) {

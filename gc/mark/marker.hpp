@@ -60,6 +60,9 @@ private:
 
     template <bool solo>
     size_t trace(size_t work);
+    [[nodiscard]] bool can_mark_leaves() const {
+        return !tracing_.solo && !tracing_.distrusts_slots;
+    }
     size_t fetch(std::span<Item> items, size_t queue_tail);
     size_t stream_by_callback(const MarkView &view, Offset object, const Type &type);
     void defer(Item item);

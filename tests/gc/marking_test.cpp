@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include <algorithm>
+#include <random>
 
 using namespace gc_test;
 
@@ -264,6 +265,34 @@ BOOST_FIXTURE_TEST_CASE(a_long_array_is_scanned_in_pieces, TestHeap) {
     store(&(*slots)[999'999], last.node);
     BOOST_TEST(run_cycle(1000) > 100U);
     BOOST_TEST(!last.dead());
+}
+
+// Each size reuses the blocks of the one before, whose marks lay in the other part of the table.
+BOOST_FIXTURE_TEST_CASE(an_array_keeps_just_its_leaves_whatever_their_size_and_order, TestHeap) {
+    constexpr size_t count = 1500;
+    for (const size_t cell_bytes : {16U, 256U, 240U, 4096U, 32U, 1024U}) {
+        Local<void *> leaves(mutator, array(count));
+        collect();
+        const size_t without = stats().used_bytes;
+        for (size_t i = 0; i < count; ++i) {
+            if (i == count / 2) {
+                finish_cycle();
+                tactus_step(mutator, 1); // the rest are born marked
+                tactus_no_collection_begin(mutator);
+            }
+            store(&(*leaves)[i], tactus_alloc_array(mutator, bytes_type, cell_bytes - 8));
+        }
+        tactus_no_collection_end(mutator);
+        finish_cycle();
+        BOOST_TEST(stats().used_bytes == without + count * cell_bytes);
+
+        std::shuffle(*leaves + count / 3, *leaves + count / 2, std::mt19937(1));
+        for (size_t i = 0; i < count; i += 3) {
+            store(&(*leaves)[i], nullptr);
+        }
+        run_cycle();
+        BOOST_TEST(stats().used_bytes == without + count / 3 * 2 * cell_bytes);
+    }
 }
 
 BOOST_FIXTURE_TEST_CASE(a_million_global_roots_are_scanned_in_pieces, TestHeap) {
