@@ -21,7 +21,10 @@ constexpr size_t least_lead_bytes = 8 * MiB;
 
 // Another thread that wakes while every CPU is busy may take a mutator's for milliseconds. Linux
 // moves a waiting thread to a CPU that goes idle, but only once it has waited half a millisecond.
-constexpr uint64_t silence_ns = 550'000;
+constexpr uint64_t silence_ns = 550'000, vacating_ns = 50'000;
+
+// Under a quota of just as many CPUs as are busy, any other work gets the whole process throttled.
+constexpr uint64_t shift_ns = 30'000'000, break_ns = 1'200'000;
 
 // Small heaps stay in small pages, and start no thread for it.
 constexpr size_t least_commit_target = 4 * huge_page_bytes;
@@ -114,11 +117,15 @@ void Background::serve(Worker &worker) {
         if (stopping_.load()) {
             return;
         }
-        uint64_t last_work = os::monotonic_ns();
+        uint64_t last_work = os::monotonic_ns(), last_break = last_work;
         while (!stopping_.load() && !is_resting()) {
             watch_pulse(worker);
             if (work_once(worker)) {
                 last_work = os::monotonic_ns();
+                if (last_work - last_break > shift_ns) {
+                    os::sleep_for(break_ns);
+                    last_work = last_break = os::monotonic_ns();
+                }
             } else if (!may_mark_.load() || os::monotonic_ns() - last_work > lingering_ns) {
                 break;
             }
@@ -138,7 +145,7 @@ void Background::watch_pulse(Worker &worker) {
         worker.silent_since_ns = now;
         worker.next_vacating_ns = now + silence_ns;
     } else if (now >= worker.next_vacating_ns) {
-        os::vacate_cpu();
+        os::sleep_for(vacating_ns);
         worker.next_vacating_ns = now + (now - worker.silent_since_ns) / 2;
     }
 }
@@ -154,7 +161,9 @@ bool Background::work_once(Worker &worker) {
         if (!blocks_.prefault_next()) {
             commit_target_ = 0;
         }
-        worker.next_prefault_ns = 2 * os::monotonic_ns() - start;
+        const uint64_t took = os::monotonic_ns() - start;
+        faulting_ns_ += took;
+        worker.next_prefault_ns = start + 2 * took;
     } else {
         worker.unjudged_work += mark(worker.marker);
         busy_ns_ += os::monotonic_ns() - start;

@@ -35,6 +35,7 @@ public:
 
     [[nodiscard]] uint64_t work() const { return work_.load(); }
     [[nodiscard]] uint64_t busy_ns() const { return busy_ns_.load(); }
+    [[nodiscard]] uint64_t faulting_ns() const { return faulting_ns_.load(); }
 
     // Ends the threads; they start again when needed.
     void stop();
@@ -75,7 +76,7 @@ private:
     std::atomic<size_t> awake_ = 0;
     alignas(64) uint64_t pulse_ = 0; // beats while the mutators allocate
     alignas(64) std::atomic<unsigned> marking_ = 0;
-    std::atomic<uint64_t> work_ = 0, busy_ns_ = 0;
+    std::atomic<uint64_t> work_ = 0, busy_ns_ = 0, faulting_ns_ = 0;
 };
 
 } // namespace tactus::gc

@@ -19,9 +19,9 @@ namespace tactus::gc::os {
 
 void yield_cpu() { sched_yield(); }
 
-void vacate_cpu() {
-    const timespec moment{0, 50'000};
-    nanosleep(&moment, nullptr);
+void sleep_for(uint64_t ns) {
+    const timespec length{0, static_cast<long>(ns)};
+    nanosleep(&length, nullptr);
 }
 
 ThreadId own_thread_id() { return gettid(); }

@@ -18,9 +18,7 @@ inline void spin_pause() {
 }
 
 void yield_cpu();
-
-// Leaves the CPU idle for a moment, so that the scheduler brings over a thread that waits for one.
-void vacate_cpu();
+void sleep_for(uint64_t ns); // less than a second
 
 using ThreadId = int;
 ThreadId own_thread_id();

@@ -32,6 +32,14 @@ constexpr double least_slowdown = 0.65; // that a plan counts on
 // A running cycle reacts to the recent rate. Planning uses one that rises as fast but fades slowly.
 constexpr double sample_ns = 0.5e6, recent_ns = 2e6, fading_ns = 100e6;
 
+// New pages are worth this much of the time that marking takes. Those that were needed anyway leave
+// only a small debt.
+constexpr double faulting_per_marking = 1.5, most_page_debt_ns = 3e6;
+constexpr double own_faulting_ns_per_byte = 0.5; // a mutator's faults are not timed
+
+// Of the retained bytes, the room that cycles get even while there are no pages for it.
+constexpr double least_room = 1.0 / 8, most_unready_room = 1.0 / 4;
+
 // Pages above the goal are kept for about this long.
 constexpr double keeping_ns = 20e9;
 
@@ -60,6 +68,8 @@ void Pacer::observe(const Load &load) {
     // The count includes spans that mutators have taken, and falls when they give them back.
     load_.allocated = std::max(load.allocated, before.allocated);
 
+    account_for_pages(before);
+
     const double elapsed = real(load_.now_ns - at_sample_.now_ns);
     const double running = elapsed - real(paused_since_sample_ns_);
     const double allocated = real(load_.allocated - at_sample_.allocated);
@@ -74,6 +84,18 @@ void Pacer::observe(const Load &load) {
         at_sample_ = load_;
         paused_since_sample_ns_ = offered_since_sample_ns_ = 0;
     }
+}
+
+// A page can cost as much as many of the cycles that it would save. So beyond what cycles need, the
+// heap grows only as fast as the time spent marking pays for.
+void Pacer::account_for_pages(const Load &before) {
+    const double marking_ns = stage_ == Stage::marking ? real(load_.now_ns - before.now_ns) : 0;
+    const double growth = std::max(real(load_.committed) - real(before.committed), 0.0);
+    page_credit_ns_ += load_.has_background ? marking_ns * faulting_per_marking -
+                                                  real(load_.faulting_ns - before.faulting_ns)
+                                            : marking_ns * cruising_share() * faulting_per_marking -
+                                                  growth * own_faulting_ns_per_byte;
+    page_credit_ns_ = std::max(page_credit_ns_, -most_page_debt_ns);
 }
 
 double Pacer::cruising_share() const {
@@ -94,13 +116,14 @@ double Pacer::increment_speed() const {
            (real(marking_pauses_ns_) + increment_prior_ns);
 }
 
-double Pacer::background_speed() const {
+double Pacer::background_speed(double excused_ns) const {
     if (stage_ != Stage::marking) {
         return background_speed_;
     }
     return (real(load_.background_work - at_start_.background_work) +
             background_speed_ * background_prior_ns) /
-           (real(load_.now_ns - at_start_.now_ns) + background_prior_ns);
+           (std::max(real(load_.now_ns - at_start_.now_ns) - excused_ns, 0.0) +
+            background_prior_ns);
 }
 
 // What this cycle will find, or a cycle started now would.
@@ -142,12 +165,22 @@ double Pacer::usable_bytes() const {
     return std::max(ceiling(), real(std::min(load_.committed, sizes_.limit) + load_.external));
 }
 
-// While the background thread is still faulting pages in, an early cycle costs the mutators less
-// than outrunning it would.
+// How far the heap may fill for now. An early cycle costs the mutators less than page faults of
+// their own would, unless it is long and will free little.
 double Pacer::ready_bytes() const {
-    const bool can_free_much = load_.has_background && survival_ < 0.5;
-    const double ready = std::max(real(load_.committed + load_.external), retained_ * 1.25);
-    return can_free_much ? std::max({ready, 3 * least_goal_room, real(sizes_.floor)}) : ceiling();
+    if (is_growing() && runway() >= retained_ * least_room) {
+        return ceiling();
+    }
+    const double committed = real(load_.committed + load_.external);
+    const double room = load_.has_background ? std::min(2 * runway(), retained_ * most_unready_room)
+                                             : needed_room();
+    const double earned =
+        load_.has_background ? 0 : std::max(page_credit_ns_, 0.0) / own_faulting_ns_per_byte;
+    return std::max({committed + earned, with_room(room), 3 * least_goal_room, real(sizes_.floor)});
+}
+
+double Pacer::with_room(double room) const {
+    return retained_ + std::max(room, retained_ * least_room);
 }
 
 // The bytes that would be allocated during a cycle that keeps to its plan.
@@ -164,14 +197,15 @@ double Pacer::runway() const {
     return ns * allocation_rate_ * prediction_margin;
 }
 
+// The runway is needed once for the cycle, once to let the collector rest, and once for what the
+// last cycle allocated. Between young cycles, a nursery takes the place of the last two.
+double Pacer::needed_room() const { return (load_.has_young_cycles ? 1.3 : 3) * runway(); }
+
 size_t Pacer::goal() const {
     const double plain = std::max({live_ * goal_per_live, retained_ + least_goal_room,
                                    real(sizes_.floor), real(sizes_.trigger)});
-    // The runway is needed once for the cycle, once to let the collector rest, and once for what
-    // the last cycle allocated. Between young cycles, a nursery takes the place of the last two.
     // Growing data is better met by cycles that keep the estimates fresh.
-    const double roomy =
-        retained_ + (load_.has_young_cycles ? 1.3 : 3) * runway() * (1 - survival_);
+    const double roomy = retained_ + needed_room() * (1 - survival_);
     return bytes(std::min(std::max(plain, roomy), ceiling()));
 }
 
@@ -192,10 +226,16 @@ bool Pacer::can_wait() const {
     return real(load_.occupied) + runway() < less_reserve(usable_bytes()) * (1 - 3 * reserve);
 }
 
+bool Pacer::has_room_to_spare() const { return can_wait() && ready_bytes() >= 0.9 * real(goal()); }
+
 size_t Pacer::bytes_to_commit() const {
     const double occupied = real(load_.occupied);
-    const double wanted =
-        load_.occupied > goal() ? std::min(occupied * 1.25, ceiling()) : real(goal());
+    double wanted = real(goal());
+    if (occupied > wanted) {
+        wanted = std::min(occupied * 1.25, ceiling());
+    } else if (page_credit_ns_ <= 0 && !is_growing() && sizes_.trigger == 0) {
+        wanted = std::min(wanted, with_room(needed_room()));
+    }
     return bytes(std::min(wanted, 3 * occupied) - real(load_.external));
 }
 
@@ -302,7 +342,9 @@ void Pacer::enter(Stage stage) {
         constexpr double slowest = 1e-5; // a speed of 0 could never be divided by, or recover
         increment_speed_ = std::max(increment_speed(), slowest);
         if (load_.has_background) {
-            background_speed_ = std::max(background_speed(), increment_speed_ / 8);
+            // Planning for a thread that is busy with new pages would only ask for more of them.
+            const double faulting_ns = real(load_.faulting_ns - at_start_.faulting_ns);
+            background_speed_ = std::max(background_speed(faulting_ns), increment_speed_ / 8);
         }
         marking_work_ = work_done();
         learn_slowdown();

@@ -32,6 +32,7 @@ struct Load {
     uint64_t allocated = 0;
     uint64_t increment_work = 0; // marking, in Budget's units
     uint64_t background_work = 0;
+    uint64_t faulting_ns = 0;    // that the background thread spent on new pages
     uint64_t finishing_work = 0; // if all that is finalizable or unloadable were to die
     bool has_background = false; // a marker thread can help now
     bool has_young_cycles = false;
@@ -56,6 +57,7 @@ public:
     // Bytes that may be allocated before a cycle should start: 0 means now.
     [[nodiscard]] size_t bytes_until_cycle(size_t if_freed = 0) const;
     [[nodiscard]] bool can_wait() const; // a cycle that is due would still fit under the ceiling
+    [[nodiscard]] bool has_room_to_spare() const; // and pages for it
 
     // The share of the time that increments should take now. It is above allowed_share() only if
     // the heap would otherwise pass its ceiling.
@@ -82,12 +84,16 @@ private:
     [[nodiscard]] double usable_bytes() const;
     [[nodiscard]] double less_reserve(double size) const;
     [[nodiscard]] double expected_finishing_ns() const;
+    [[nodiscard]] bool is_growing() const { return survival_ >= 0.5; }
     [[nodiscard]] double ready_bytes() const;
+    [[nodiscard]] double with_room(double room) const;
     [[nodiscard]] double runway() const;
+    [[nodiscard]] double needed_room() const;
     [[nodiscard]] double increment_speed() const;
-    [[nodiscard]] double background_speed() const;
+    [[nodiscard]] double background_speed(double excused_ns = 0) const;
     [[nodiscard]] double work_done() const;
     [[nodiscard]] double needed_share(double growth, double margin, double room) const;
+    void account_for_pages(const Load &before);
     void learn_slowdown();
 
     HeapSizes sizes_;
@@ -109,6 +115,7 @@ private:
     double finishing_ns_ = 0;
     double largest_allocation_ = 0;
     double keep_ = 0;
+    double page_credit_ns_ = 0;
     uint64_t last_end_ns_ = 0;
 
     uint64_t paused_since_sample_ns_ = 0, offered_since_sample_ns_ = 0;

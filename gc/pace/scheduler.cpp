@@ -76,6 +76,7 @@ void Scheduler::observe(uint64_t now) {
                     .allocated = allocated_bytes(),
                     .increment_work = cycle_.marking_work(),
                     .background_work = background.work(),
+                    .faulting_ns = background.faulting_ns(),
                     .finishing_work = parts_.references.watched() * work_per_finalizer +
                                       parts_.types.unloadable() * work_per_type,
                     .has_background = parts_.world.has_spare_cpu() && background.is_useful(),
@@ -95,7 +96,7 @@ void Scheduler::review_cards(Mutator &mutator) {
     Cards &cards = parts_.tracing.cards;
     if (cards.are_kept() && settings_.config().young_cycles == TACTUS_YOUNG_CYCLES_AUTO) {
         generations_.note_stamped(cards.stamped_bytes());
-        if (!pacer_.can_wait()) {
+        if (!pacer_.has_room_to_spare()) {
             generations_.note_no_room_to_fail();
         }
         if (!generations_.wants_cards()) {

@@ -26,6 +26,8 @@ struct Program {
     double background_speed = 0; // work per ns; increments do 0.1
     double donated_share = 0;
     double speed_while_marking = 1;
+    double bytes_per_work = 32;
+    double faulting_ns_per_byte = 0; // in the background
 };
 
 struct Result {
@@ -43,13 +45,8 @@ public:
 
     Result run(double seconds) {
         for (; now_ < seconds * 1e9; now_ += step_ns) {
-            pacer_.observe({.now_ns = static_cast<uint64_t>(now_),
-                            .occupied = static_cast<size_t>(occupied_),
-                            .committed = pacer_.bytes_to_commit(),
-                            .allocated = static_cast<uint64_t>(allocated_),
-                            .increment_work = static_cast<uint64_t>(increment_work_),
-                            .background_work = static_cast<uint64_t>(background_work_),
-                            .has_background = program_.background_speed > 0});
+            commit();
+            observe();
             const double donated = program_.donated_share * step_ns;
             pacer_.note_offer(static_cast<uint64_t>(donated));
             const double share = collect(donated);
@@ -64,7 +61,29 @@ public:
     }
 
 private:
-    static constexpr double step_ns = 100e3, increment_speed = 0.1, bytes_per_work = 32;
+    static constexpr double step_ns = 100e3, increment_speed = 0.1;
+
+    void observe() {
+        pacer_.observe({.now_ns = static_cast<uint64_t>(now_),
+                        .occupied = static_cast<size_t>(occupied_),
+                        .committed = static_cast<size_t>(committed_),
+                        .allocated = static_cast<uint64_t>(allocated_),
+                        .increment_work = static_cast<uint64_t>(increment_work_),
+                        .background_work = static_cast<uint64_t>(background_work_),
+                        .faulting_ns = static_cast<uint64_t>(faulting_ns_),
+                        .has_background = program_.background_speed > 0});
+    }
+
+    void commit() {
+        committed_ = std::max(committed_, occupied_);
+        const double wanted = static_cast<double>(pacer_.bytes_to_commit()) - committed_;
+        if (program_.background_speed > 0 && wanted > 0) {
+            const double ns_per_byte = std::max(program_.faulting_ns_per_byte, 1e-6);
+            const double bytes = std::min(wanted, step_ns / ns_per_byte);
+            committed_ += bytes;
+            faulting_ns_ += bytes * ns_per_byte;
+        }
+    }
 
     double collect(double donated_ns) {
         if (!is_marking_ && pacer_.bytes_until_cycle() == 0) {
@@ -72,7 +91,7 @@ private:
             is_marking_ = true;
             live_ = std::min(allocated_, program_.live); // the first bytes are the ones that stay
             garbage_ = occupied_ - live_;
-            work_left_ = live_ / bytes_per_work;
+            work_left_ = live_ / program_.bytes_per_work;
         } else if (is_marking_ && work_left_ <= 0) {
             pacer_.enter(Stage::sweeping);
             occupied_ -= garbage_;
@@ -80,10 +99,7 @@ private:
             is_swept_ = true;
         }
         if (std::exchange(is_swept_, false)) {
-            pacer_.observe({.now_ns = static_cast<uint64_t>(now_),
-                            .occupied = static_cast<size_t>(occupied_),
-                            .allocated = static_cast<uint64_t>(allocated_),
-                            .has_background = program_.background_speed > 0});
+            observe();
             pacer_.end_cycle(static_cast<size_t>(live_));
             ++result_.cycles;
         }
@@ -119,6 +135,7 @@ private:
     Result result_;
     bool is_marking_ = false, is_swept_ = false;
     double now_ = 0, occupied_ = 0, allocated_ = 0, live_ = 0, garbage_ = 0;
+    double committed_ = 0, faulting_ns_ = 0;
     double work_left_ = 0, increment_work_ = 0, background_work_ = 0;
     std::deque<double> window_;
     double in_window_ = 0;
@@ -182,6 +199,23 @@ BOOST_AUTO_TEST_CASE(without_a_ceiling_the_heap_stays_within_three_times_the_liv
     const Result result = simulate({.sizes = {.limit = 8 * GiB}});
     BOOST_TEST(result.worst_utilization >= target);
     BOOST_TEST(result.peak <= 3 * 64 * mebibyte);
+}
+
+BOOST_AUTO_TEST_CASE(slow_pages_are_taken_only_as_fast_as_marking_pays_for_them) {
+    for (const double background_speed : {0.0, 0.1}) {
+        const auto peak_after = [&](double seconds, double bytes_per_work) {
+            const Result result = Simulation({.bytes_per_ns = [](double) { return 2.0; },
+                                              .background_speed = background_speed,
+                                              .bytes_per_work = bytes_per_work,
+                                              .faulting_ns_per_byte = 1.2})
+                                      .run(seconds);
+            BOOST_TEST(result.worst_utilization >= target);
+            return result.peak / Program().live;
+        };
+        BOOST_TEST(peak_after(0.3, 4096) < 1.6);
+        BOOST_TEST(peak_after(0.3, 64) > 2);
+        BOOST_TEST(peak_after(20, 4096) > 2);
+    }
 }
 
 BOOST_AUTO_TEST_CASE(running_out_of_blocks_takes_all_the_time_whatever_cells_are_free) {
