@@ -4,6 +4,7 @@
 #include "bench/measure.hpp"
 
 #include <array>
+#include <utility>
 
 namespace tactus::bench {
 
@@ -29,12 +30,14 @@ public:
         last_ns_ = now;
     }
 
-    // The program chose to be idle since the last reading: that is neither a gap nor work.
-    void resume() {
-        const uint64_t now = now_ns();
-        idle_ns_ += now - last_ns_;
-        last_ns_ = now;
+    // The thread chose to wait since the last reading, which is no gap. Returns for how long.
+    uint64_t skip() {
+        const uint64_t before = std::exchange(last_ns_, now_ns());
+        return last_ns_ - before;
     }
+
+    // The whole program chose to be idle: that is not work either.
+    void resume() { idle_ns_ += skip(); }
 
     [[nodiscard]] double idle_seconds() const { return static_cast<double>(idle_ns_) / 1e9; }
     [[nodiscard]] std::vector<double> gaps_ms() const;

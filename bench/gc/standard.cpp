@@ -40,6 +40,7 @@ public:
                 checksum += other.get();
             }
         });
+        worker_.meter().skip();
         trial.stop();
         return checksum + walk_and_drop(live);
     }
