@@ -25,8 +25,8 @@ Names operator+(Names names, const Names &more) {
 
 const Names tactus{"tactus", "tactus-1thread"};
 const Names peers{"boehm", "boehm-incremental", "glibc", "mimalloc"};
-const Names interfaces{"tactus-cpp", "tactus-trace", "tactus-tagged", "tactus-conservative",
-                       "tactus-shared"};
+const Names interfaces{"tactus-cpp",    "tactus-trace",        "tactus-concurrent-trace",
+                       "tactus-tagged", "tactus-conservative", "tactus-shared"};
 const Names noise_floor{"none"};
 const Names time_floor{"free-lists"};
 

@@ -219,6 +219,9 @@ void run_on_collector(Trial &trial, double usual_limit_mib, const auto &workload
         if (name == "tactus-trace") {
             return run(std::type_identity<TactusC<Style::trace>>());
         }
+        if (name == "tactus-concurrent-trace") {
+            return run(std::type_identity<TactusC<Style::concurrent_trace>>());
+        }
         if (name == "tactus-tagged") {
             return run(std::type_identity<TactusC<Style::tagged>>());
         }

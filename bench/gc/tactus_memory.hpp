@@ -97,7 +97,7 @@ private:
     uintptr_t word_;
 };
 
-enum class Style { plain, trace, tagged, conservative };
+enum class Style { plain, trace, concurrent_trace, tagged, conservative };
 
 // The C API. Types are globals, as in a program with one heap.
 template <Style style>
@@ -175,9 +175,10 @@ private:
         (is_array ? spec.element_size : spec.size) = size;
         if (slots == 0) {
             spec.uninitialized = true;
-        } else if (style == Style::trace) {
+        } else if (style == Style::trace || style == Style::concurrent_trace) {
             spec.trace = trace;
             spec.traces_only_slots = true;
+            spec.traces_concurrently = style == Style::concurrent_trace;
         } else {
             (is_array ? spec.element_layout : spec.layout) =
                 tagged ? tactus_layout{nullptr, 0, offsets, slots}
@@ -188,7 +189,7 @@ private:
 
     static void visit(const void *object, size_t first, size_t end, tactus_visitor *visitor) {
         for (size_t i = first; i < end; ++i) {
-            tactus_visit(visitor, static_cast<const tactus_plain_slot *>(object)[i]);
+            tactus_visit(visitor, tactus_load(static_cast<const tactus_plain_slot *>(object) + i));
         }
     }
 

@@ -30,7 +30,8 @@ std::vector<Slot> slots_of(const tactus_layout &layout, size_t bytes) {
 
 Type::Type(const tactus_type_spec &spec)
     : tactus_type{}, uninitialized(spec.uninitialized), traces_only_slots(spec.traces_only_slots),
-      loader(spec.loader), trace(spec.trace), destroy(spec.destroy), data(spec.data),
+      needs_pause(spec.trace != nullptr && !spec.traces_concurrently), loader(spec.loader),
+      trace(spec.trace), destroy(spec.destroy), data(spec.data),
       slots(slots_of(spec.layout, spec.size)),
       element_slots(slots_of(spec.element_layout, spec.element_size)),
       name(spec.name != nullptr ? spec.name : "(unnamed)") {
@@ -40,6 +41,8 @@ Type::Type(const tactus_type_spec &spec)
     require(element_slots.empty() || (spec.size | spec.element_size) % word_bytes == 0,
             "an array with slots needs a size and an element size that are multiples of 8");
     require(trace == nullptr || !has_slots, "a type has either a layout or a trace callback");
+    require(!spec.traces_concurrently || traces_only_slots,
+            "traces_concurrently needs traces_only_slots");
     require(!uninitialized || (!has_slots && trace == nullptr && destroy == nullptr),
             "only a type without slots and callbacks can be uninitialized");
 

@@ -51,6 +51,7 @@ struct Type : tactus_type {
     Shape shape = Shape::layout;
     bool uninitialized;
     bool traces_only_slots;
+    bool needs_pause;                     // to be traced
     mutable bool has_long_traces = false; // a callback has reported too much to be streamed
     uint64_t slot_words = 0;              // bit n: word n is a slot
     uint64_t tagged_words = 0;            // those of them that are tagged

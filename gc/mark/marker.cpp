@@ -216,15 +216,15 @@ size_t Marker::trace(size_t work) {
             continue;
         }
         const Type &type = space.type_of(object);
-        if (type.shape != Shape::callback || audience_ == Audience::increments) {
+        if (may_trace(type)) {
             store_relaxed(mark, view.marks.epoch());
         }
         if (type.loader != nullptr && !space.is_marked(type.loader)) [[unlikely]] {
             call_out([&] { visit(type.loader); });
         }
         const bool streams = may_stream && is_near && !view.marks.has_headers(block);
-        if (type.shape == Shape::callback && streams && audience_ == Audience::increments &&
-            type.can_be_hot() && !load_relaxed(type.has_long_traces)) {
+        if (type.shape == Shape::callback && streams && may_trace(type) && type.can_be_hot() &&
+            !load_relaxed(type.has_long_traces)) {
             call_out([&] { done += stream_by_callback(view, object, type); });
             previous = previous_.bits();
         } else if (type.shape != Shape::simple) {
@@ -272,8 +272,7 @@ size_t Marker::push_slots(Offset object, const Type &type, size_t first, size_t 
     const auto base = reinterpret_cast<uintptr_t>(space.base());
     const size_t capacity = space.capacity();
     const tactus_tagging tagging = tracing_.tagging;
-    Item *const bottom = stack_.data() + depth_;
-    Item *top = bottom;
+    Item *top = stack_.data() + depth_;
     visit_slots(space.base() + object, type, first, end, tagging,
                 [&](const void *reference, size_t) {
                     const Offset target = reinterpret_cast<uintptr_t>(reference) - base;
@@ -281,18 +280,24 @@ size_t Marker::push_slots(Offset object, const Type &type, size_t first, size_t 
                         *top++ = Item::object(target);
                     }
                 });
-    const std::span items(bottom, top);
-    const size_t marked = can_mark_leaves() ? mark_neighbouring_leaves(space.marks(), items) : 0;
-    depth_ +=
-        static_cast<size_t>(std::shift_left(bottom, top, static_cast<ptrdiff_t>(marked)) - bottom);
-    return (end - first + marked) / 4;
+    const size_t depth_before = std::exchange(depth_, static_cast<size_t>(top - stack_.data()));
+    return (end - first + mark_pushed_leaves(depth_before)) / 4;
+}
+
+size_t Marker::mark_pushed_leaves(size_t depth_before) {
+    const auto pushed = std::span(stack_).first(depth_).subspan(std::min(depth_before, depth_));
+    const size_t marked =
+        can_mark_leaves() ? mark_neighbouring_leaves(tracing_.space.marks(), pushed) : 0;
+    std::shift_left(pushed.begin(), pushed.end(), static_cast<ptrdiff_t>(marked));
+    depth_ -= marked;
+    return marked;
 }
 
 size_t Marker::trace_slice(Item item, const Type &type) {
     const Space &space = tracing_.space;
     char *object = space.base() + item.offset();
     const size_t slice = item.slice();
-    if (type.shape == Shape::callback && audience_ != Audience::increments) {
+    if (!may_trace(type)) {
         defer(item);
         return 0;
     }
@@ -326,6 +331,7 @@ size_t Marker::trace_slice(Item item, const Type &type) {
         if (!visit_by_callback(object, type, slice, tracing_.tagging, count_and_visit)) {
             return visited / 2;
         }
+        mark_pushed_leaves(depth_before);
         push(item.with_slice(slice + 1));
         std::swap(stack_[std::min(depth_before, depth_ - 1)], stack_[depth_ - 1]);
         return slice_slots / 4 + visited / 2; // a slice can be long and report nothing

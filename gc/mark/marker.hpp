@@ -60,11 +60,15 @@ private:
 
     template <bool solo>
     size_t trace(size_t work);
+    [[nodiscard]] bool may_trace(const Type &type) const {
+        return !type.needs_pause || audience_ == Audience::increments;
+    }
     [[nodiscard]] bool can_mark_leaves() const {
         return !tracing_.solo && !tracing_.distrusts_slots;
     }
     size_t fetch(std::span<Item> items, size_t queue_tail);
     size_t stream_by_callback(const MarkView &view, Offset object, const Type &type);
+    size_t mark_pushed_leaves(size_t depth_before);
     void defer(Item item);
     void push(Item item);
     void make_room(size_t items);

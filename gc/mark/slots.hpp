@@ -15,8 +15,7 @@ constexpr size_t slice_slots = 256;
 
 inline const void *read_slot(const void *slot, tactus_slot_kind kind,
                              const tactus_tagging &tagging) {
-    const uintptr_t word =
-        __atomic_load_n(static_cast<const tactus_tagged_slot *>(slot), __ATOMIC_ACQUIRE);
+    const uintptr_t word = tactus_load_tagged(slot);
     return kind == TACTUS_SLOT_TAGGED ? tactus_untag(&tagging, word)
                                       : reinterpret_cast<const void *>(word);
 }

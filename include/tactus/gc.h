@@ -176,9 +176,13 @@ TACTUS_INLINE void tactus_store_tagged(tactus_mutator *mutator, void *slot, uint
     __atomic_store_n((tactus_tagged_slot *)slot, value, __ATOMIC_RELEASE);
 }
 
-/* For a slot that another mutator may be writing. */
+/* For a slot that another thread may be writing. */
 TACTUS_INLINE void *tactus_load(const void *slot) {
     return (void *)__atomic_load_n((const tactus_plain_slot *)slot, __ATOMIC_ACQUIRE);
+}
+
+TACTUS_INLINE uintptr_t tactus_load_tagged(const void *slot) {
+    return __atomic_load_n((const tactus_tagged_slot *)slot, __ATOMIC_ACQUIRE);
 }
 
 /* Stores `desired` if the slot holds `expected`, atomically, and says whether it did. */

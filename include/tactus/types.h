@@ -27,9 +27,10 @@ typedef struct tactus_visitor {
 void tactus_visit_slow(tactus_visitor *visitor) TACTUS_NOEXCEPT;
 
 /* Visits slice `slice` of an object's references, counting from 0, and returns whether another
- * follows. A few hundred references to a slice keeps pauses short. It runs with the mutators
- * stopped, on any of their threads, perhaps on an object that is still all zero. Mutators run
- * between slices: moving a reference within the object takes the barrier like any overwrite. */
+ * follows. A few hundred references to a slice keeps pauses short. Unless the type has
+ * traces_concurrently, it runs with the mutators stopped, on any of their threads. The object may
+ * still be all zero. Mutators run between slices: moving a reference within the object takes the
+ * barrier like any overwrite. */
 typedef bool (*tactus_trace_fn)(const void *object, size_t slice, tactus_visitor *visitor);
 
 TACTUS_INLINE void tactus_visit(tactus_visitor *visitor, const void *reference) {
@@ -52,7 +53,7 @@ typedef struct tactus_type_spec {
     size_t element_size; /* of a trailing array, which starts at offset `size` */
     tactus_layout element_layout;
 
-    tactus_trace_fn trace; /* in place of the layouts; background markers cannot help with it */
+    tactus_trace_fn trace; /* in place of the layouts */
 
     /* Frees what a dead object owns natively. It runs inside a pause, in no set order, so it must
      * be quick and touch no other object. It may remove external bytes and destroy roots. */
@@ -65,6 +66,12 @@ typedef struct tactus_type_spec {
     /* A promise that `trace` finds references only in the object itself, where tactus_store and its
      * kin put them. Young cycles can then pass over an instance that has not been written to. */
     bool traces_only_slots;
+
+    /* With that one, a promise that `trace` may run on a background marker while the mutators do.
+     * It reads slots with tactus_load or tactus_load_tagged, and of the object's other fields only
+     * those that never change after its first safepoint. It calls nothing but tactus_visit,
+     * tactus_type_of, tactus_length_of and their kin, and takes no lock. */
+    bool traces_concurrently;
 } tactus_type_spec;
 
 /* Private: what the inline allocator reads. */

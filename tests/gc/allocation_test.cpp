@@ -96,6 +96,7 @@ BOOST_FIXTURE_TEST_CASE(a_senseless_type_is_refused_with_a_reason, TestHeap) {
             spec.trace = [](const void *, size_t, tactus_visitor *) { return false; };
         },
         [](Spec &spec) { spec.uninitialized = true; },
+        [](Spec &spec) { spec.traces_concurrently = true; },
         [](Spec &spec) {
             spec.layout = {}, spec.uninitialized = true, spec.destroy = mark_destroyed;
         },

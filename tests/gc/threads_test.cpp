@@ -268,6 +268,40 @@ BOOST_AUTO_TEST_CASE(background_markers_work_between_increments_and_call_no_embe
     BOOST_TEST(calls_on_a_marker == 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_concurrent_callback_runs_on_a_marker_while_its_objects_change) {
+    TestHeap gc(with_a_marker);
+    static std::atomic<int> calls_on_a_marker;
+    static const auto mutator_thread = std::this_thread::get_id();
+    tactus_type_spec spec{};
+    spec.name = "Traced";
+    spec.size = sizeof(Node);
+    spec.traces_only_slots = spec.traces_concurrently = true;
+    spec.trace = [](const void *node, size_t, tactus_visitor *visitor) {
+        calls_on_a_marker += std::this_thread::get_id() != mutator_thread ? 1 : 0;
+        tactus_visit(visitor, tactus_load(&static_cast<const Node *>(node)->next));
+        return false;
+    };
+    gc.node_type = gc.type(spec);
+    constexpr size_t length = 100'000;
+    Local<Node> head(gc.mutator, gc.list(length));
+
+    // Each round replaces the nodes with copies, a few at a time between the smallest of steps.
+    for (int round = 0; round < 3; ++round) {
+        for (Node *node = *head; node->next != nullptr; node = node->next) {
+            Node *copy = gc.node(node->next->value);
+            copy->next = node->next->next;
+            gc.store(&node->next, copy);
+            if (node->value % 1000 == 0) {
+                tactus_step(gc.mutator, 1);
+                std::this_thread::sleep_for(std::chrono::microseconds(200));
+            }
+        }
+    }
+    gc.collect();
+    BOOST_TEST(is_intact_list(*head, length));
+    BOOST_TEST(calls_on_a_marker > 0);
+}
+
 BOOST_AUTO_TEST_CASE(a_forked_child_goes_on_alone, *needs_fork()) {
     TestHeap gc(with_a_marker);
     Node *head = gc.list(50'000);
