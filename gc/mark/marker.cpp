@@ -146,31 +146,38 @@ size_t Marker::run(size_t work) {
     return count;
 }
 
+// What each step of tracing changes. It is a local, because a store to a mark byte could alias any
+// member.
+struct Marker::Progress {
+    Item *top;
+    uint64_t previous;
+    size_t done = 0;
+};
+
+// For a function that uses the stack through depth_.
+[[gnu::always_inline]] inline void Marker::call_out(Progress &progress, const auto &function) {
+    depth_ = static_cast<size_t>(progress.top - stack_.data());
+    function();
+    progress.top = stack_.data() + depth_;
+}
+
 // Depth-first order is fastest over objects that lie in the order they were made. References that
 // lead far away are instead gathered, and fetched a batch at a time.
 template <bool solo>
 size_t Marker::trace(size_t work) {
     const Space &space = tracing_.space;
-    // In locals, because a store to a mark byte could alias any member.
     const MarkView view{reinterpret_cast<uintptr_t>(space.base()), space.capacity(), space.marks(),
                         tracing_.tagging};
-    Item *const bottom = stack_.data();
-    Item *top = bottom + depth_;
-    size_t distant = distant_count_, queued = queued_, queue_head = queue_head_;
-    uint64_t previous = previous_.bits();
     const bool distrusts_slots = tracing_.distrusts_slots;
     const bool may_stream = !solo && !distrusts_slots && work >= least_streaming_work;
+    Item *const bottom = stack_.data();
+    Progress progress{bottom + depth_, previous_.bits()};
+    Item *&top = progress.top;
+    size_t distant = distant_count_, queued = queued_, queue_head = queue_head_;
 
-    const auto call_out = [&](auto &&function) {
-        depth_ = static_cast<size_t>(top - bottom);
-        function();
-        top = bottom + depth_;
-    };
-
-    size_t done = 0;
-    while (done < work) {
+    while (progress.done < work) {
         const bool is_near =
-            top != bottom && top[-1].bits() - previous + near_words <= 2 * near_words;
+            top != bottom && top[-1].bits() - progress.previous + near_words <= 2 * near_words;
         Item item{};
         if (is_near) {
             item = *--top;
@@ -179,7 +186,8 @@ size_t Marker::trace(size_t work) {
             item = queue_[queue_head++ % queue_items];
         } else if (top != bottom && top[-1].slice() != 0) [[unlikely]] {
             item = *--top;
-            call_out([&] { done += 1 + trace_slice(item, space.type_of(item.offset())); });
+            const Type &type = space.type_of(item.offset());
+            call_out(progress, [&] { progress.done += 1 + trace_slice(item, type); });
             continue;
         } else if (top != bottom && distant != batch_items) {
             distant_[distant++] = *--top;
@@ -187,69 +195,83 @@ size_t Marker::trace(size_t work) {
         } else if (distant != 0) {
             const size_t fetched = fetch({distant_.data(), distant}, queue_head + queued);
             queued += fetched;
-            done += std::exchange(distant, 0) - fetched;
+            progress.done += std::exchange(distant, 0) - fetched;
             continue;
         } else {
             break;
         }
 
-        ++done;
-        previous = item.bits();
-        const Offset object = item.first_offset();
-        const Block block = block_of(object);
-        uint8_t &mark = view.marks.byte(object);
-        if (view.marks.has_epoch(mark) ||
-            (distrusts_slots && space.find_object(space.base() + object) != object)) {
-            continue;
-        }
-        if (const BlockState state = view.marks.state(block); state != BlockState::touched) {
-            if (state == BlockState::newborn) {
-                continue;
-            }
-            view.marks.set_state(block, BlockState::touched);
-        }
-        if constexpr (solo) {
-            tracing_.waiting.wake(object);
-        }
-        if (view.marks.has_only_leaves(block)) {
-            store_relaxed(mark, view.marks.epoch());
-            continue;
-        }
-        const Type &type = space.type_of(object);
-        if (may_trace(type)) {
-            store_relaxed(mark, view.marks.epoch());
-        }
-        if (type.loader != nullptr && !space.is_marked(type.loader)) [[unlikely]] {
-            call_out([&] { visit(type.loader); });
-        }
-        const bool streams = may_stream && is_near && !view.marks.has_headers(block);
-        if (type.shape == Shape::callback && streams && may_trace(type) && type.can_be_hot() &&
-            !load_relaxed(type.has_long_traces)) {
-            call_out([&] { done += stream_by_callback(view, object, type); });
-            previous = previous_.bits();
-        } else if (type.shape != Shape::simple) {
-            call_out([&] { done += trace_slice(item, type); });
-        } else if (type.slot_words != 0) {
-            if (top > bottom + (stack_items - stream_items)) [[unlikely]] {
-                call_out([&] { make_room(stream_items); });
-            }
-            if (streams) {
-                const Stream stream = stream_block(view, object, type, top);
-                top = stream.top;
-                done += stream.work;
-                previous = Item::object(stream.last).bits();
-            } else {
-                const auto push = [&](Offset target) { view.push(target, top); };
-                push(AnySlots(type).visit_all_but_last(view, object, push));
-            }
+        ++progress.done;
+        progress.previous = item.bits();
+        if (const Type *type = mark<solo>(view, item.first_offset(), distrusts_slots)) {
+            follow(view, item, *type, may_stream && is_near, progress);
         }
     }
     depth_ = static_cast<size_t>(top - bottom);
     distant_count_ = distant;
     queued_ = queued;
     queue_head_ = queue_head;
-    previous_ = Item::object(previous * word_bytes);
-    return std::max<size_t>(done, 1);
+    previous_ = Item::object(progress.previous * word_bytes);
+    return std::max<size_t>(progress.done, 1);
+}
+
+// Returns the object's type if its references are yet to be followed.
+template <bool solo>
+[[gnu::always_inline]] inline const Type *Marker::mark(const MarkView &view, Offset object,
+                                                       bool distrusts_slots) {
+    const Space &space = tracing_.space;
+    const Block block = block_of(object);
+    uint8_t &byte = view.marks.byte(object);
+    if (view.marks.has_epoch(byte) ||
+        (distrusts_slots && space.find_object(space.base() + object) != object)) {
+        return nullptr;
+    }
+    if (const BlockState state = view.marks.state(block); state != BlockState::touched) {
+        if (state == BlockState::newborn) {
+            return nullptr;
+        }
+        view.marks.set_state(block, BlockState::touched);
+    }
+    if constexpr (solo) {
+        tracing_.waiting.wake(object);
+    }
+    if (view.marks.has_only_leaves(block)) {
+        store_relaxed(byte, view.marks.epoch());
+        return nullptr;
+    }
+    const Type &type = space.type_of(object);
+    if (may_trace(type)) { // or else the increment that takes it over would pass it by
+        store_relaxed(byte, view.marks.epoch());
+    }
+    return &type;
+}
+
+// Pushes the object's references. Streaming goes on through those of them that share its block.
+[[gnu::always_inline]] inline void Marker::follow(const MarkView &view, Item item, const Type &type,
+                                                  bool may_stream, Progress &progress) {
+    const Offset object = item.first_offset();
+    if (type.loader != nullptr && !tracing_.space.is_marked(type.loader)) [[unlikely]] {
+        call_out(progress, [&] { visit(type.loader); });
+    }
+    const bool streams = may_stream && !view.marks.has_headers(block_of(object));
+    if (type.shape == Shape::callback && streams && may_trace(type) && type.can_be_hot() &&
+        !load_relaxed(type.has_long_traces)) {
+        call_out(progress, [&] { progress.done += stream_by_callback(view, object, type); });
+        progress.previous = previous_.bits();
+    } else if (type.shape != Shape::simple) {
+        call_out(progress, [&] { progress.done += trace_slice(item, type); });
+    } else if (type.slot_words != 0) {
+        if (progress.top > stack_.data() + (stack_items - stream_items)) [[unlikely]] {
+            call_out(progress, [&] { make_room(stream_items); });
+        }
+        if (streams) {
+            const Stream stream = stream_block(view, object, type, progress.top);
+            progress = {stream.top, Item::object(stream.last).bits(), progress.done + stream.work};
+        } else {
+            const auto push = [&](Offset target) { view.push(target, progress.top); };
+            push(AnySlots(type).visit_all_but_last(view, object, push));
+        }
+    }
 }
 
 size_t Marker::stream_by_callback(const MarkView &view, Offset object, const Type &type) {
