@@ -211,6 +211,22 @@ BOOST_AUTO_TEST_CASE(a_chain_of_ephemerons_takes_linear_work_in_any_order) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_key_without_references_is_found_through_an_array) {
+    constexpr size_t length = 500;
+    Local<void *> table(mutator, array(length));
+    const Watched last = watched();
+    Local<void, 2> key_and_value(mutator, last.node);
+    for (size_t i = 0; i < length; ++i) {
+        key_and_value[1] = array(1);
+        store(key_and_value[1], key_and_value[0]);
+        key_and_value[0] = tactus_alloc_array(mutator, bytes_type, 8);
+        store(&(*table)[i * 131 % length],
+              tactus_ephemeron_create(mutator, key_and_value[0], key_and_value[1]));
+    }
+    collect();
+    BOOST_TEST(!last.dead());
+}
+
 BOOST_AUTO_TEST_CASE(finalization_comes_after_clearing_and_before_destruction) {
     const auto &increments = record<IncrementEnd>();
     const Watched object = watched();

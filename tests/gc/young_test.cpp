@@ -3,6 +3,7 @@
 
 #include <tactus/gc.hpp>
 
+#include <span>
 #include <thread>
 
 using namespace gc_test;
@@ -141,6 +142,44 @@ BOOST_AUTO_TEST_CASE(each_kind_of_store_into_any_part_of_an_old_array_is_remembe
     gc.run_young_cycle();
     gc.run_young_cycle();
     BOOST_TEST(std::ranges::count(stored, true, &Watched::dead) == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_lone_store_at_either_end_of_a_deck_is_remembered) {
+    constexpr size_t deck_bytes = 1 * MiB, length = 4 * deck_bytes / sizeof(void *);
+    OldHeap gc;
+    Local<void *> array(gc.mutator, gc.array(length));
+    gc.collect();
+    const size_t to_boundary = -reinterpret_cast<uintptr_t>(*array) % deck_bytes;
+    void **first_of_deck = *array + (to_boundary + 2 * deck_bytes) / sizeof(void *);
+    for (void **slot : {first_of_deck, first_of_deck - 1}) {
+        gc.run_young_cycle(); // takes the earlier stamps off
+        const Watched young = gc.watched();
+        gc.store(slot, young.node);
+        gc.run_young_cycle();
+        BOOST_TEST(!young.dead());
+    }
+}
+
+BOOST_AUTO_TEST_CASE(leaves_that_an_array_held_during_their_first_cycle_leave_no_marks_behind) {
+    constexpr size_t count = 20'000;
+    OldHeap gc;
+    Local<void *> array(gc.mutator, gc.array(count));
+    tactus_step(gc.mutator, 1);
+    tactus_no_collection_begin(gc.mutator);
+    for (void *&slot : std::span(*array, count)) {
+        gc.store(&slot, tactus_alloc_array(gc.mutator, gc.bytes_type, 8));
+    }
+    tactus_no_collection_end(gc.mutator);
+    gc.finish_cycle();
+    for (void *&slot : std::span(*array, count)) {
+        gc.store(&slot, nullptr);
+    }
+    gc.run_young_cycle();
+
+    Local<Node> in_their_place(gc.mutator, gc.list(count));
+    gc.run_young_cycle();
+    gc.run_young_cycle();
+    BOOST_TEST(is_intact_list(*in_their_place, count));
 }
 
 BOOST_AUTO_TEST_CASE(what_is_born_during_a_cycle_stays_young) {
