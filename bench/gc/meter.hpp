@@ -14,7 +14,8 @@ inline constexpr std::array mmu_windows_ms{0.1,  0.15, 0.2,  0.3,  0.5,  0.7,  1
                                            100., 150., 200., 300., 500., 700., 1000.};
 
 // One thread's gaps: the intervals above 20 us between two of its own readings of the clock.
-class Meter {
+// Aligned, so that no two threads write to one cache line.
+class alignas(64) Meter {
 public:
     Meter() { gaps_.reserve(size_t{1} << 20); }
 
