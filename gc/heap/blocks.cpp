@@ -12,6 +12,9 @@ constexpr size_t huge_page_blocks = huge_page_bytes / block_bytes;
 // Freeing this many small pages takes about 20 us, as does freeing one huge page.
 constexpr Block release_blocks = 16;
 
+// How far above the lowest fit a taker looks for blocks of its own: 128 MiB.
+constexpr size_t most_words_passed = 128;
+
 // Calls visit(word index, mask) for each word that the range of bits overlaps.
 template <typename Visit>
 void for_each_word(size_t first, size_t count, Visit visit) {
@@ -44,7 +47,7 @@ bool any_set(const os::Table<uint64_t> &bits, size_t first, size_t count) {
 Blocks::Blocks(size_t capacity, const Marks &marks)
     : capacity_(capacity), marks_(marks), memory_(capacity, huge_page_bytes),
       used_(capacity / block_bytes / word_bits), resident_(capacity / block_bytes / word_bits),
-      huge_(capacity / huge_page_bytes) {
+      huge_(capacity / huge_page_bytes), takers_(capacity / block_bytes / word_bits) {
     used_[0] = 1;
 }
 
@@ -61,7 +64,7 @@ size_t Blocks::find_free(size_t count) {
         if (obstacle == first + count) {
             if (busy == 0 || obstacle <= busy || first >= busy + huge_page_blocks ||
                 busy + huge_page_blocks + count > end) {
-                hint = is_lowest ? first + count : hint;
+                hint = is_lowest ? first : hint;
                 return first;
             }
             obstacle = busy + huge_page_blocks;
@@ -72,10 +75,38 @@ size_t Blocks::find_free(size_t count) {
     return 0;
 }
 
-Blocks::Taken Blocks::take(size_t count, size_t limit_bytes) {
-    const size_t first = in_use_ + count <= limit_bytes / block_bytes ? find_free(count) : 0;
+// Filling memory that another core filled last takes up to twice as long. Only blocks that hold
+// pages qualify, so the preference costs no memory.
+size_t Blocks::find_own(size_t lowest, size_t count, Taker taker) const {
+    const auto is_own = [&](size_t word) { return takers_[word] == taker || takers_[word] == 0; };
+    const size_t start = lowest / word_bits;
+    if (is_own(start)) {
+        return lowest;
+    }
+    const size_t end = std::min(start + most_words_passed, release_start() / word_bits);
+    for (size_t word = start + 1; word < end; ++word) {
+        uint64_t fits = is_own(word) ? ~used_[word] & load_relaxed(resident_[word]) : 0;
+        for (size_t length = 1; length < count; ++length) {
+            fits &= fits >> 1;
+        }
+        if (fits != 0) {
+            return word * word_bits + static_cast<size_t>(std::countr_zero(fits));
+        }
+    }
+    return lowest;
+}
+
+Blocks::Taken Blocks::take(size_t count, size_t limit_bytes, Taker taker) {
+    size_t first = in_use_ + count <= limit_bytes / block_bytes ? find_free(count) : 0;
     if (first == 0) {
         return {};
+    }
+    if (taker != 0) {
+        first = find_own(first, count, taker);
+        // Written only when it changes, so that it stays in every cache.
+        if (Taker &last = takers_[first / word_bits]; last != taker) {
+            last = taker;
+        }
     }
     set_used(first, count);
     if (find_bit(resident_, false, first, first + count) == first + count) {

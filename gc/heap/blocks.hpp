@@ -9,6 +9,9 @@
 
 namespace tactus::gc {
 
+// Tells mutators apart well enough for a hint. 0 is nobody.
+using Taker = uint8_t;
+
 // The space's lock guards this, but for the counts and for prefaulting, which need none.
 class Blocks {
 public:
@@ -28,8 +31,9 @@ public:
         bool has_new_pages = false;
         bool zeroed = false; // all of its pages are new
     };
-    // The lowest fit, so that the top of the heap drains and can be released.
-    Taken take(size_t count, size_t limit_bytes);
+    // The lowest fit, so that the top of the heap drains and can be released. A taker gets one a
+    // little higher if the lowest is likely to be in another's cache.
+    Taken take(size_t count, size_t limit_bytes, Taker taker = 0);
     // Takes up to `most` blocks from `first` on, while they are free and hold pages.
     size_t take_adjacent(Block first, size_t most, size_t limit_bytes);
     void give(Block first, size_t count);
@@ -46,6 +50,7 @@ private:
     using Bits = os::Table<uint64_t>;
 
     [[nodiscard]] size_t find_free(size_t count);
+    [[nodiscard]] size_t find_own(size_t lowest, size_t count, Taker taker) const;
     void set_used(size_t first, size_t count);
     size_t set_resident(size_t first, size_t count, bool resident);
     void discard(size_t first, size_t count);
@@ -56,6 +61,7 @@ private:
     Bits used_;
     Bits resident_;           // a block without this bit is all zero
     os::Table<uint8_t> huge_; // per huge page: whether it is likely to be one still
+    os::Table<Taker> takers_; // per word of the bits: who last took from it
     size_t in_use_ = 0;
     Block frontier_ = 1;
     std::atomic<size_t> resident_count_ = 0;

@@ -43,7 +43,7 @@ void zero_cell(char *memory, size_t bytes) {
 size_t Runs::refill(Lane lane, size_t cell_bytes, Type *owner, bool zeroes, size_t most_bytes) {
     LaneState &state = lanes_[lane];
     if (state.span == nullptr || state.span->free_cells == 0) {
-        state.span = space_.take_span(lane, cell_bytes, owner);
+        state.span = space_.take_span(lane, cell_bytes, owner, taker_);
         if (state.span == nullptr) {
             return 0;
         }

@@ -14,7 +14,8 @@ namespace tactus::gc {
 
 class Runs {
 public:
-    Runs(Space &space, tactus_mutator &inlined) : space_(space), inlined_(inlined) {}
+    Runs(Space &space, tactus_mutator &inlined)
+        : space_(space), inlined_(inlined), taker_(space.new_taker()) {}
 
     // Returns the next cell of the lane's run, or null.
     char *take(Lane lane, size_t cell_bytes) {
@@ -60,6 +61,7 @@ private:
 
     Space &space_;
     tactus_mutator &inlined_;
+    Taker taker_;
     std::array<LaneState, lane_count> lanes_{};
     std::array<uint16_t, lane_count> open_lanes_{};
     size_t open_count_ = 0;

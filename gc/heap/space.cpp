@@ -71,7 +71,7 @@ Offset Space::find_object(const void *address) const {
     return !judged || marks_.is_marked(span->cell(index)) ? span->cell(index) : 0;
 }
 
-Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
+Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner, Taker taker) {
     const std::lock_guard guard(lock_);
     LaneSpans &spans = lanes_[lane];
     const bool is_busy = owner != nullptr && spans.demand_bytes >= 2 * busy_lane_bytes;
@@ -89,7 +89,7 @@ Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner) {
         __builtin_prefetch(marks_.bytes_of(spans.partial));
         set_free_bytes(spans, spans.free_bytes - span->free_bytes());
     } else {
-        span = make_small_span(lane, cell_bytes, owner, wanted_blocks);
+        span = make_small_span(lane, cell_bytes, owner, wanted_blocks, taker);
         if (span == nullptr) {
             return nullptr;
         }
@@ -123,9 +123,10 @@ Span *Space::take_large(Type &type, size_t length, bool &zeroed) {
     return &span;
 }
 
-Span *Space::make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t wanted_blocks) {
+Span *Space::make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t wanted_blocks,
+                             Taker taker) {
     size_t blocks = blocks_for(cell_bytes, owner);
-    const Blocks::Taken taken = blocks_.take(blocks, limit());
+    const Blocks::Taken taken = blocks_.take(blocks, limit(), taker);
     const Block first = taken.first;
     if (first == 0) {
         return nullptr;

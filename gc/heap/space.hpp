@@ -86,7 +86,8 @@ public:
     Offset find_object(const void *address) const;
 
     // These are for mutators. The takers return null when the heap is full.
-    Span *take_span(Lane lane, size_t cell_bytes, Type *owner);
+    Taker new_taker() { return static_cast<Taker>(1 + takers_++ % UINT8_MAX); }
+    Span *take_span(Lane lane, size_t cell_bytes, Type *owner, Taker taker);
     void return_span(Span &span);
     Span *take_large(Type &type, size_t length, bool &zeroed);
     [[nodiscard]] bool allocates_marked() const {
@@ -133,7 +134,8 @@ private:
     }
 
     Span &make_span(Lane lane, Blocks::Taken taken, size_t blocks, size_t cell_bytes, Type *owner);
-    Span *make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t wanted_blocks);
+    Span *make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t wanted_blocks,
+                          Taker taker);
     void free_span(Span &span);
     void count_taken(size_t bytes);
     void list_partial(Span &span);
@@ -162,6 +164,7 @@ private:
     size_t used_bytes_ = 0; // counts all of a span that a mutator has taken
     size_t wanted_free_bytes_ = 0;
     bool is_running_out_ = false;
+    std::atomic<unsigned> takers_ = 0;
     uint64_t allocated_bytes_ = 0;
     size_t old_bytes_ = 0;
     size_t live_bytes_ = 0; // the old bytes after the last full cycle
