@@ -79,12 +79,12 @@ void Generations::begin_cycle(CycleKind kind, const Progress &progress) {
 }
 
 void Generations::end_young_cycle(size_t old_bytes, const Progress &progress) {
-    was_tried_ = true;
+    was_tried_ = wants_cards(); // unless they were given up during this one
     const size_t promoted = old_bytes - std::exchange(old_bytes_, old_bytes);
     freed_little_ = excess(young_at_start_, promoted) < young_at_start_ / least_waste_ratio;
     const size_t worth_tracing = promoted + old_bytes / least_waste_ratio;
-    if (static_cast<double>(progress.work - at_start_.work) >
-        static_cast<double>(worth_tracing) * full_work_per_byte_) {
+    if (was_tried_ && static_cast<double>(progress.work - at_start_.work) >
+                          static_cast<double>(worth_tracing) * full_work_per_byte_) {
         give_up();
     }
 }

@@ -91,19 +91,20 @@ void Scheduler::direct_background() {
     parts_.background.wake_if_needed();
 }
 
-// Between cycles. Each other thread's barrier goes off when it comes here, or with the next cycle.
+// Stamps serve only the next cycle, so they can stop at any time. Each other thread stops logging
+// them when it comes here, or with the next cycle.
 void Scheduler::review_cards(Mutator &mutator) {
     Cards &cards = parts_.tracing.cards;
     if (cards.are_kept() && settings_.config().young_cycles == TACTUS_YOUNG_CYCLES_AUTO) {
         generations_.note_stamped(cards.stamped_bytes());
-        if (!pacer_.has_room_to_spare()) {
+        if (is_idle() && !pacer_.has_room_to_spare()) {
             generations_.note_no_room_to_fail();
         }
         if (!generations_.wants_cards()) {
             cards.stop_keeping();
         }
     }
-    mutator.barrier.set(false);
+    mutator.barrier.set(mutator.barrier.marks());
 }
 
 // Whether a full quantum now would keep the window that it ends within the target.
@@ -127,12 +128,12 @@ std::optional<tactus_increment_cause> Scheduler::decide(Mutator &mutator) {
     }
     observe(now);
     direct_background();
+    review_cards(mutator);
     is_desperate_ = pacer_.is_nearly_full() && !is_idle() && cycle_.step() < Step::sweep;
     const bool fits = fits_target(now);
     const auto cause = fits ? TACTUS_CAUSE_SCHEDULED : TACTUS_CAUSE_BEHIND;
 
     if (is_idle()) {
-        review_cards(mutator);
         const size_t until_cycle = bytes_until_cycle();
         next_look_bytes_ = allocated_bytes() + std::min(until_cycle / 2, look_every_bytes);
         return until_cycle == 0 && (fits || !pacer_.can_wait()) ? std::optional(cause)

@@ -330,4 +330,26 @@ BOOST_AUTO_TEST_CASE(they_stop_when_the_program_writes_all_over_the_old_objects)
     BOOST_TEST(gc.stats().young_cycles == before.young_cycles);
 }
 
+BOOST_AUTO_TEST_CASE(its_barrier_then_stops_stamping_in_mid_cycle_and_that_cycle_loses_nothing) {
+    constexpr size_t length = 50'000;
+    OldHeap gc;
+    gc.store(&gc.old->other, gc.list(length));
+    while (gc.stats().phase != TACTUS_PHASE_MARK) {
+        gc.node();
+    }
+    const tactus_stats before = gc.stats();
+    for (Node *node = gc.old->next; node != nullptr; node = node->next) {
+        gc.store(&node->other, node);
+    }
+    while ((gc.mutator->barrier_jobs & TACTUS_BARRIER_STAMPS) != 0) {
+        gc.node();
+    }
+    BOOST_TEST(gc.mutator->barrier_jobs == TACTUS_BARRIER_MARKS);
+
+    gc.run_young_cycle();
+    gc.run_until_a_cycle_ends();
+    BOOST_TEST(gc.full_cycles() == before.cycles + 1);
+    BOOST_TEST(is_intact_list(static_cast<Node *>(gc.old->other), length));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
