@@ -134,6 +134,15 @@ double Pacer::expected_live() const {
     return std::min(std::max(live_ + growth, found), std::max(live_, real(start.occupied)));
 }
 
+// What this cycle will leave of what was occupied when it began. A young one that is taking long
+// will free little, and then a full one must follow.
+double Pacer::expected_kept() const {
+    const double after_full = std::max(retained_, live_);
+    const double promoted = std::max(young_work_, 2 * work_done()) / work_per_byte_;
+    const double freed = std::max(young_bytes_ - promoted, 0.0);
+    return is_young_ ? std::max(real(at_start_.occupied) - freed, after_full) : after_full;
+}
+
 double Pacer::ceiling() const {
     const double live = stage_ == Stage::idle ? live_ : expected_live();
     const double proportional = std::max(live * ceiling_per_live, live + least_ceiling_room);
@@ -249,7 +258,7 @@ double Pacer::needed_share(double growth, double margin, double room) const {
     if (stage_ == Stage::marking) {
         const double all_young = young_bytes_ * work_per_byte_;
         const double expected = is_young_
-                                    ? young_work_ + growth * all_young / 8
+                                    ? std::min(young_work_, all_young) + growth * all_young / 8
                                     : (live_ + growth * (expected_live() - live_)) * work_per_byte_;
         const double left = expected - work_done();
         remaining_ns = (std::max(left, -left / 2) + expected / 32) / increment_speed();
@@ -286,7 +295,7 @@ double Pacer::share(bool only_increments_can_work) const {
     }
     // This cycle cannot free what it allocates, so it must leave the next one room too.
     const double top = less_reserve(usable_bytes());
-    const double spare = std::max(top - std::max(retained_, live_), 0.0);
+    const double spare = std::max(top - expected_kept(), 0.0);
     const double last_byte = std::min(top, real(at_start_.occupied) + spare * most_of_spare);
     const double urgent = needed_share(0.5, 1, last_byte - occupied);
     if ((only_increments_can_work || !load_.has_background) && !helped_by_host) {
@@ -301,6 +310,7 @@ double Pacer::share(bool only_increments_can_work) const {
 void Pacer::begin_cycle() {
     stage_ = Stage::marking;
     is_young_ = false;
+    young_work_ = load_.has_young_cycles ? young_work_ : unknown;
     at_start_ = load_;
     rate_at_start_ = allocation_rate_;
     marking_pauses_ns_ = finishing_pauses_ns_ = 0;

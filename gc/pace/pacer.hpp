@@ -11,6 +11,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 namespace tactus::gc {
 
@@ -78,8 +79,11 @@ public:
     void end_cycle(size_t live_bytes); // a young cycle just enters the idle stage
 
 private:
+    static constexpr double unknown = std::numeric_limits<double>::infinity();
+
     [[nodiscard]] double cruising_share() const;
     [[nodiscard]] double expected_live() const;
+    [[nodiscard]] double expected_kept() const;
     [[nodiscard]] double ceiling() const;
     [[nodiscard]] double usable_bytes() const;
     [[nodiscard]] double less_reserve(double size) const;
@@ -123,7 +127,7 @@ private:
     uint64_t allocated_at_previous_start_ = 0;
     double marking_work_ = 0;
     bool is_young_ = false;
-    double young_bytes_ = 0, young_work_ = 0; // the work is the last young cycle's
+    double young_bytes_ = 0, young_work_ = unknown; // the work is the last young cycle's
 };
 
 } // namespace tactus::gc
