@@ -108,7 +108,7 @@ size_t refill(Mutator &mutator, const Placement &place, size_t most_bytes) {
     }
 
     // A run ends before the next sample, so that the sampled object comes this way.
-    size_t most_bytes = is_stressed ? 0 : SIZE_MAX;
+    size_t most_bytes = is_stressed ? 0 : heap.scheduler.ration();
     size_t &until_sample = mutator.allocator.until_sample(place.lane);
     bool is_sampled = false;
     if (heap.sampler.is_on()) {

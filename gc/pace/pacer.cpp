@@ -163,6 +163,12 @@ bool Pacer::is_nearly_full() const {
            real(load_.occupied - load_.external) > real(sizes_.limit) * (1 - reserve);
 }
 
+// Half of the reserve then lasts for two cycles, even if all of the heap is alive.
+size_t Pacer::ration() const {
+    const double traced = real(load_.quantum_ns) * increment_speed() / work_per_byte_;
+    return bytes(traced * reserve / 4);
+}
+
 // Only a cycle shows whether objects with finalizers or loaders have died, and then it is too late
 // to make room for the work.
 double Pacer::expected_finishing_ns() const {
@@ -284,15 +290,15 @@ double Pacer::needed_share(double growth, double margin, double room) const {
 }
 
 double Pacer::share(bool only_increments_can_work) const {
+    if (stage_ != Stage::idle && is_nearly_full()) {
+        return 1;
+    }
     const bool helped_by_host = offered_share_ > cruising_share() / 4;
     if (stage_ == Stage::sweeping || stage_ == Stage::idle) {
         // Allocation sweeps too, so there is no race.
         return cruising_share() / (only_increments_can_work ? 1 : 4) / (helped_by_host ? 8 : 1);
     }
     const double occupied = real(load_.occupied);
-    if (is_nearly_full()) {
-        return 1;
-    }
     // This cycle cannot free what it allocates, so it must leave the next one room too.
     const double top = less_reserve(usable_bytes());
     const double spare = std::max(top - expected_kept(), 0.0);

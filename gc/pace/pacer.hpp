@@ -65,6 +65,7 @@ public:
     [[nodiscard]] double share(bool only_increments_can_work) const;
     [[nodiscard]] double allowed_share() const { return 1 - utilization_; }
     [[nodiscard]] bool is_nearly_full() const;
+    [[nodiscard]] size_t ration() const; // what may then be allocated between two quanta
 
     [[nodiscard]] size_t goal() const;
     [[nodiscard]] size_t bytes_to_commit() const; // worth having pages for now

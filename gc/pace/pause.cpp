@@ -92,7 +92,6 @@ uint64_t Scheduler::increment(Mutator &leader, const Plan &plan, uint64_t reques
     // An explicit collection must not hold up the next cycle for several times its own length.
     last_pause_ns_ = is_free ? 0 : std::min(end - requested, targets_.allowance_ns());
     next_look_bytes_ = next_look_ns_ = 0;
-    is_desperate_ = is_desperate_ && !is_idle();
     return end;
 }
 

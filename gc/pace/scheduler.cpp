@@ -129,7 +129,7 @@ std::optional<tactus_increment_cause> Scheduler::decide(Mutator &mutator) {
     observe(now);
     direct_background();
     review_cards(mutator);
-    is_desperate_ = pacer_.is_nearly_full() && !is_idle() && cycle_.step() < Step::sweep;
+    ration_ = pacer_.is_nearly_full() && !is_idle() ? pacer_.ration() : SIZE_MAX;
     const bool fits = fits_target(now);
     const auto cause = fits ? TACTUS_CAUSE_SCHEDULED : TACTUS_CAUSE_BEHIND;
 
@@ -176,7 +176,7 @@ void Scheduler::pace(Mutator &mutator) {
         if (const auto cause = decide(mutator)) {
             pause(mutator, {.cause = *cause, .may_be_young = true});
         }
-        mutator.bytes_until_pacing = is_desperate_.load() ? 0 : pace_every_bytes;
+        mutator.bytes_until_pacing = ration() != SIZE_MAX ? 0 : pace_every_bytes;
     }
 }
 

@@ -31,6 +31,9 @@ public:
     // Retries run inside the pauses, where no other thread can take the room first.
     bool make_room(Mutator &mutator, size_t bytes, const std::function<bool()> &retry);
 
+    // The longest run that a mutator may reserve. Unless it is SIZE_MAX, each run costs a quantum.
+    [[nodiscard]] size_t ration() const { return ration_.load(std::memory_order_relaxed); }
+
     void hold_collection() { ++holds_; }
     void allow_collection(size_t holds) { holds_ -= holds; }
 
@@ -77,7 +80,7 @@ private:
 
     // Until one of these is reached, `decide` has nothing new to say.
     std::atomic<uint64_t> next_look_bytes_ = 0, next_look_ns_ = 0;
-    std::atomic<bool> is_desperate_ = false;
+    std::atomic<size_t> ration_ = SIZE_MAX;
 
     // The rest is for the leader of a pause, or a mutator inside the heap that holds this lock.
     std::mutex deciding_;
