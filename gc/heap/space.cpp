@@ -216,7 +216,7 @@ void Space::begin_sweep() {
         lanes_[lane].demand_bytes = demand;
     }
     phase_ = SpacePhase::sweeping;
-    old_bytes_ = 0;
+    old_bytes_ = dead_old_bytes_ = 0;
     store_relaxed(is_running_out_, false);
     ++sweeps_;
     store_relaxed(sweep_cursor_, 1);
@@ -283,6 +283,8 @@ size_t Space::sweep(Span &span) {
     assert(kept <= objects);
     add_exclusively(used_bytes_, -((objects - kept) * span.cell_bytes));
     old_bytes_ += survivors.old * span.cell_bytes;
+    dead_old_bytes_ +=
+        (span.old_cells - std::min<size_t>(span.old_cells, survivors.old)) * span.cell_bytes;
     store_relaxed(span.old_cells, static_cast<uint32_t>(survivors.old));
     span.free_cells = span.cells - kept;
     if (kept == 0) {

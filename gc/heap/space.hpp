@@ -110,8 +110,11 @@ public:
     void set_limit(size_t limit) { store_relaxed(limit_, limit); }
     [[nodiscard]] size_t used_bytes() const { return load_relaxed(used_bytes_); }
     [[nodiscard]] size_t live_bytes() const { return load_relaxed(live_bytes_); }
-    [[nodiscard]] size_t old_bytes() const { return old_bytes_; } // after a sweep
     [[nodiscard]] uint64_t allocated_bytes() const { return load_relaxed(allocated_bytes_); }
+
+    // After a sweep: the old objects that it kept, and a lower bound on those that it freed.
+    [[nodiscard]] size_t old_bytes() const { return old_bytes_; }
+    [[nodiscard]] size_t dead_old_bytes() const { return dead_old_bytes_; }
 
     // What the pacer counts as taken: all blocks in use, less the free cells likely to be wanted.
     [[nodiscard]] size_t occupied_bytes() const;
@@ -166,7 +169,7 @@ private:
     bool is_running_out_ = false;
     std::atomic<unsigned> takers_ = 0;
     uint64_t allocated_bytes_ = 0;
-    size_t old_bytes_ = 0;
+    size_t old_bytes_ = 0, dead_old_bytes_ = 0;
     size_t live_bytes_ = 0; // the old bytes after the last full cycle
     uint32_t sweeps_ = 0;
     Block sweep_cursor_ = 0, sweep_end_ = 0;

@@ -28,6 +28,10 @@ constexpr unsigned least_wait = 16, most_wait = 256;
 
 size_t excess(size_t amount, size_t over) { return amount - std::min(amount, over); }
 
+bool mostly_survived(size_t allocated, size_t survived) {
+    return excess(allocated, survived) < allocated / least_waste_ratio;
+}
+
 } // namespace
 
 bool Generations::wants_cards() const {
@@ -46,14 +50,16 @@ size_t Generations::bytes_until_cycle(uint64_t allocated) const {
     return excess(nursery_bytes(), young_bytes(allocated));
 }
 
-CycleKind Generations::choose(const Progress &progress, size_t room) const {
+CycleKind Generations::choose(const Progress &progress, size_t room, bool has_room_to_fail) const {
     const size_t patience = is_steady_ ? patience_if_steady : patience_if_changing;
-    const uint64_t rest = freed_little_ ? ns_per_full_cycle_ns_in_vain : most_ns_per_full_cycle_ns;
+    const uint64_t rest =
+        freed_little_ && was_tried_ ? ns_per_full_cycle_ns_in_vain : most_ns_per_full_cycle_ns;
     const bool is_full_due = progress.now_ns >= full_end_ns_ + rest * full_ns_ ||
                              progress.allocated >= at_full_start_.allocated + patience * old_bytes_;
     const bool can_free_much =
         std::min(young_bytes(progress.allocated), room) >= nursery_bytes() / 4;
-    return can_free_much && !is_full_due ? CycleKind::young : CycleKind::full;
+    const bool is_safe = has_room_to_fail || !freed_little_;
+    return can_free_much && is_safe && !is_full_due ? CycleKind::young : CycleKind::full;
 }
 
 void Generations::note_no_room_to_fail() {
@@ -81,7 +87,7 @@ void Generations::begin_cycle(CycleKind kind, const Progress &progress) {
 void Generations::end_young_cycle(size_t old_bytes, const Progress &progress) {
     was_tried_ = wants_cards(); // unless they were given up during this one
     const size_t promoted = old_bytes - std::exchange(old_bytes_, old_bytes);
-    freed_little_ = excess(young_at_start_, promoted) < young_at_start_ / least_waste_ratio;
+    freed_little_ = mostly_survived(young_at_start_, promoted);
     const size_t worth_tracing = promoted + old_bytes / least_waste_ratio;
     if (was_tried_ && static_cast<double>(progress.work - at_start_.work) >
                           static_cast<double>(worth_tracing) * full_work_per_byte_) {
@@ -89,23 +95,22 @@ void Generations::end_young_cycle(size_t old_bytes, const Progress &progress) {
     }
 }
 
-void Generations::end_full_cycle(size_t live_bytes, const Progress &progress) {
-    const size_t died = excess(std::exchange(old_bytes_, live_bytes), live_bytes);
+void Generations::end_full_cycle(size_t live_bytes, size_t dead_old_bytes,
+                                 const Progress &progress) {
+    freed_little_ = mostly_survived(allocated_between_fulls_, excess(live_bytes, live_bytes_));
+    old_bytes_ = live_bytes;
     const auto [less, more] = std::minmax({std::exchange(live_bytes_, live_bytes), live_bytes});
     is_steady_ = more - less <= more / 8;
     full_end_ns_ = progress.now_ns;
     full_ns_ = progress.now_ns - at_start_.now_ns;
-    freed_little_ = false;
     full_work_per_byte_ = static_cast<double>(progress.work - at_start_.work) /
                           static_cast<double>(std::max(live_bytes, least_old_bytes));
 
     fulls_to_wait_ -= fulls_to_wait_ != 0 ? 1 : 0;
-    if (!std::exchange(was_tried_, false)) {
-        return;
-    }
-    if (died > allocated_between_fulls_ / least_waste_ratio) {
+    const bool was_tried = std::exchange(was_tried_, false);
+    if (wants_cards() && dead_old_bytes > allocated_between_fulls_ / least_waste_ratio) {
         give_up();
-    } else {
+    } else if (was_tried) {
         is_in_doubt_ = false;
         last_wait_ /= 2;
     }

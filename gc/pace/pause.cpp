@@ -135,7 +135,8 @@ CycleKind Scheduler::choose_kind(const Plan &plan, uint64_t now) {
         return random_() % 4 == 0 ? CycleKind::full : CycleKind::young;
     }
     const size_t room = pacer_.bytes_until_cycle(generations_.young_bytes(allocated_bytes()));
-    return plan.may_be_young ? generations_.choose(progress(now), room) : CycleKind::full;
+    return plan.may_be_young ? generations_.choose(progress(now), room, pacer_.can_wait())
+                             : CycleKind::full;
 }
 
 void Scheduler::begin_cycle(Mutator &leader, const Plan &plan, uint64_t now) {
@@ -166,7 +167,8 @@ void Scheduler::end_cycle(uint64_t now) {
         cycle_.release(std::max(pacer_.bytes_to_keep(), pacer_.bytes_to_commit()));
         return;
     }
-    generations_.end_full_cycle(parts_.space.live_bytes(), progress(now));
+    generations_.end_full_cycle(parts_.space.live_bytes(), parts_.space.dead_old_bytes(),
+                                progress(now));
     const size_t external = external_bytes_.load();
     const size_t new_external = external_added_.load() - external_added_at_start_;
     pacer_.end_cycle(parts_.space.live_bytes() + external - std::min(external, new_external));

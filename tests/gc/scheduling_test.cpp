@@ -207,6 +207,28 @@ BOOST_AUTO_TEST_CASE(falling_behind_takes_more_quanta_and_never_longer_ones) {
     BOOST_TEST(longest() <= 125 * us);
 }
 
+BOOST_AUTO_TEST_CASE(so_does_a_heap_that_is_all_but_full_of_objects_that_die_in_turn) {
+    for (const size_t live_percent : {75U, 94U}) {
+        constexpr size_t limit = 8 * MiB, list_length = 100;
+        Timed gc([](tactus_config &config) { config.max_bytes = limit; });
+        gc.clock.ns_per_reading = 40 * us; // each quantum gets little done
+        const size_t lists = limit * live_percent / 100 / (list_length * sizeof(Node));
+        Local<void *> ring(gc.mutator, gc.array(lists));
+        for (size_t i = 0; i < 3 * lists / 2 * list_length; ++i) {
+            void **head = *ring + i / list_length % lists;
+            auto *node =
+                static_cast<Node *>(tactus_alloc_sized(gc.mutator, gc.node_type, sizeof(Node)));
+            if (node == nullptr) {
+                BOOST_FAIL("the heap is full");
+            }
+            node->next = i % list_length != 0 ? static_cast<Node *>(*head) : nullptr;
+            gc.store(head, node);
+        }
+        BOOST_TEST(gc.count(TACTUS_CAUSE_BEHIND) > 0U);
+        BOOST_TEST(gc.stats().synchronous_gcs == 0U);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_fixed_trigger_starts_the_cycle) {
     TestHeap gc([](tactus_config &config) { config.trigger_bytes = 5 * MiB; });
     gc.make_garbage(5 * MiB - 256 * KiB);
