@@ -144,8 +144,7 @@ Span *Space::make_small_span(Lane lane, size_t cell_bytes, Type *owner, size_t w
 Span &Space::make_span(Lane lane, Blocks::Taken taken, size_t blocks, size_t cell_bytes,
                        Type *owner) {
     const Block first = taken.first;
-    store_relaxed(is_running_out_, phase_ != SpacePhase::sweeping &&
-                                       blocks_.in_use_bytes() > limit() - limit() / last_part);
+    store_relaxed(is_running_out_, blocks_.in_use_bytes() > limit() - limit() / last_part);
     const bool has_only_leaves = owner != nullptr ? owner->is_leaf() : lane > leaf_lanes;
     // Only blocks where an object can start need a type and a state.
     const size_t with_starts = lane == 0 ? 1 : blocks;
@@ -226,6 +225,7 @@ void Space::begin_sweep() {
 void Space::end_sweep() {
     assert(is_swept());
     phase_ = SpacePhase::idle;
+    store_relaxed(is_running_out_, false);
     if (kind_ == CycleKind::full) {
         store_relaxed(live_bytes_, old_bytes_);
     }

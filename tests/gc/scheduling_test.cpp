@@ -229,6 +229,27 @@ BOOST_AUTO_TEST_CASE(so_does_a_heap_that_is_all_but_full_of_objects_that_die_in_
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_sweep_hurries_when_the_last_blocks_go_whatever_other_sizes_have_free) {
+    constexpr size_t limit = 16 * MiB;
+    Timed gc([](tactus_config &config) { config.max_bytes = limit; });
+    tactus_no_collection_begin(gc.mutator);
+    Local<Node> live(gc.mutator, gc.list(limit / sizeof(Node) * 985 / 1000));
+    tactus_no_collection_end(gc.mutator);
+    for (Node *node = *live; node != nullptr && node->next != nullptr; node = node->next) {
+        gc.store(&node->next, node->next->next);
+    }
+    gc.step_until(TACTUS_PHASE_SWEEP);
+    while (gc.stats().used_bytes > limit * 9 / 10) {
+        tactus_step(gc.mutator, 1);
+    }
+
+    size_t allocated = 0;
+    for (; gc.stats().phase == TACTUS_PHASE_SWEEP; allocated += KiB) {
+        tactus_alloc_array(gc.mutator, gc.bytes_type, KiB - TACTUS_HEADER_SIZE);
+    }
+    BOOST_TEST(allocated < limit / 256); // a quarter of the free blocks
+}
+
 BOOST_AUTO_TEST_CASE(a_fixed_trigger_starts_the_cycle) {
     TestHeap gc([](tactus_config &config) { config.trigger_bytes = 5 * MiB; });
     gc.make_garbage(5 * MiB - 256 * KiB);
