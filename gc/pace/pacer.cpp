@@ -316,7 +316,9 @@ double Pacer::share(bool only_increments_can_work) const {
 void Pacer::begin_cycle() {
     stage_ = Stage::marking;
     is_young_ = false;
-    young_work_ = load_.has_young_cycles ? young_work_ : unknown;
+    if (!load_.has_young_cycles) {
+        young_work_ = unknown;
+    }
     at_start_ = load_;
     rate_at_start_ = allocation_rate_;
     marking_pauses_ns_ = finishing_pauses_ns_ = 0;
