@@ -16,8 +16,8 @@ constexpr double ceiling_per_live = 2.4, least_ceiling_room = 32 * mebibyte;
 constexpr double reserve = 1.0 / 32;
 
 // Of the allowed share, what a cycle plans to use: the OS takes some of every window too. With no
-// marker to help, a slower cycle costs more time under the barrier, and more garbage that survives.
-constexpr double cruising = 0.7, cruising_alone = 0.85;
+// marker to help, a slower cycle costs too much: time under the barrier, and garbage that survives.
+constexpr double cruising = 0.7, cruising_alone = 0.97;
 
 // Of the room above the live data, the most that one cycle may allocate.
 constexpr double most_of_spare = 0.6;
