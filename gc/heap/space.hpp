@@ -85,7 +85,7 @@ public:
     // The object that an arbitrary address points into, or 0. Leaves out those known to be dead.
     Offset find_object(const void *address) const;
 
-    // These are for mutators. The takers return null when the heap is full.
+    // These are for mutators. A null span means that the heap is full.
     Taker new_taker() { return static_cast<Taker>(1 + takers_++ % UINT8_MAX); }
     Span *take_span(Lane lane, size_t cell_bytes, Type *owner, Taker taker);
     void return_span(Span &span);
