@@ -123,6 +123,7 @@ private:
     std::vector<tactus::Subscription> subscriptions_;
 };
 
+inline uintptr_t word(const void *object) { return reinterpret_cast<uintptr_t>(object); }
 bool is_intact_list(const Node *head, size_t length);
 void mark_destroyed(void *node, void *data);
 bool contains(const std::string &text, const std::string &part);
