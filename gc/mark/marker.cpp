@@ -148,17 +148,17 @@ size_t Marker::run(size_t work) {
 
 // What each step of tracing changes. It is a local, because a store to a mark byte could alias any
 // member.
-struct Marker::Progress {
+struct Marker::Walk {
     Item *top;
     uint64_t previous;
     size_t done = 0;
 };
 
 // For a function that uses the stack through depth_.
-[[gnu::always_inline]] inline void Marker::call_out(Progress &progress, const auto &function) {
-    depth_ = static_cast<size_t>(progress.top - stack_.data());
+[[gnu::always_inline]] inline void Marker::call_out(Walk &walk, const auto &function) {
+    depth_ = static_cast<size_t>(walk.top - stack_.data());
     function();
-    progress.top = stack_.data() + depth_;
+    walk.top = stack_.data() + depth_;
 }
 
 // Depth-first order is fastest over objects that lie in the order they were made. References that
@@ -171,13 +171,13 @@ size_t Marker::trace(size_t work) {
     const bool distrusts_slots = tracing_.distrusts_slots;
     const bool may_stream = !solo && !distrusts_slots && work >= least_streaming_work;
     Item *const bottom = stack_.data();
-    Progress progress{bottom + depth_, previous_.bits()};
-    Item *&top = progress.top;
+    Walk walk{bottom + depth_, previous_.bits()};
+    Item *&top = walk.top;
     size_t distant = distant_count_, queued = queued_, queue_head = queue_head_;
 
-    while (progress.done < work) {
+    while (walk.done < work) {
         const bool is_near =
-            top != bottom && top[-1].bits() - progress.previous + near_words <= 2 * near_words;
+            top != bottom && top[-1].bits() - walk.previous + near_words <= 2 * near_words;
         Item item{};
         if (is_near) {
             item = *--top;
@@ -187,7 +187,7 @@ size_t Marker::trace(size_t work) {
         } else if (top != bottom && top[-1].slice() != 0) [[unlikely]] {
             item = *--top;
             const Type &type = space.type_of(item.offset());
-            call_out(progress, [&] { progress.done += 1 + trace_slice(item, type); });
+            call_out(walk, [&] { walk.done += 1 + trace_slice(item, type); });
             continue;
         } else if (top != bottom && distant != batch_items) {
             distant_[distant++] = *--top;
@@ -195,24 +195,24 @@ size_t Marker::trace(size_t work) {
         } else if (distant != 0) {
             const size_t fetched = fetch({distant_.data(), distant}, queue_head + queued);
             queued += fetched;
-            progress.done += std::exchange(distant, 0) - fetched;
+            walk.done += std::exchange(distant, 0) - fetched;
             continue;
         } else {
             break;
         }
 
-        ++progress.done;
-        progress.previous = item.bits();
+        ++walk.done;
+        walk.previous = item.bits();
         if (const Type *type = mark<solo>(view, item.first_offset(), distrusts_slots)) {
-            follow(view, item, *type, may_stream && is_near, progress);
+            follow(view, item, *type, may_stream && is_near, walk);
         }
     }
     depth_ = static_cast<size_t>(top - bottom);
     distant_count_ = distant;
     queued_ = queued;
     queue_head_ = queue_head;
-    previous_ = Item::object(progress.previous * word_bytes);
-    return std::max<size_t>(progress.done, 1);
+    previous_ = Item::object(walk.previous * word_bytes);
+    return std::max<size_t>(walk.done, 1);
 }
 
 // Returns the object's type if its references are yet to be followed.
@@ -248,27 +248,27 @@ template <bool solo>
 
 // Pushes the object's references. Streaming goes on through those of them that share its block.
 [[gnu::always_inline]] inline void Marker::follow(const MarkView &view, Item item, const Type &type,
-                                                  bool may_stream, Progress &progress) {
+                                                  bool may_stream, Walk &walk) {
     const Offset object = item.first_offset();
     if (type.loader != nullptr && !tracing_.space.is_marked(type.loader)) [[unlikely]] {
-        call_out(progress, [&] { visit(type.loader); });
+        call_out(walk, [&] { visit(type.loader); });
     }
     const bool streams = may_stream && !view.marks.has_headers(block_of(object));
     if (type.shape == Shape::callback && streams && may_trace(type) && type.can_be_hot() &&
         !load_relaxed(type.has_long_traces)) {
-        call_out(progress, [&] { progress.done += stream_by_callback(view, object, type); });
-        progress.previous = previous_.bits();
+        call_out(walk, [&] { walk.done += stream_by_callback(view, object, type); });
+        walk.previous = previous_.bits();
     } else if (type.shape != Shape::simple) {
-        call_out(progress, [&] { progress.done += trace_slice(item, type); });
+        call_out(walk, [&] { walk.done += trace_slice(item, type); });
     } else if (type.slot_words != 0) {
-        if (progress.top > stack_.data() + (stack_items - stream_items)) [[unlikely]] {
-            call_out(progress, [&] { make_room(stream_items); });
+        if (walk.top > stack_.data() + (stack_items - stream_items)) [[unlikely]] {
+            call_out(walk, [&] { make_room(stream_items); });
         }
         if (streams) {
-            const Stream stream = stream_block(view, object, type, progress.top);
-            progress = {stream.top, Item::object(stream.last).bits(), progress.done + stream.work};
+            const Stream stream = stream_block(view, object, type, walk.top);
+            walk = {stream.top, Item::object(stream.last).bits(), walk.done + stream.work};
         } else {
-            const auto push = [&](Offset target) { view.push(target, progress.top); };
+            const auto push = [&](Offset target) { view.push(target, walk.top); };
             push(AnySlots(type).visit_all_but_last(view, object, push));
         }
     }

@@ -58,15 +58,14 @@ private:
     static constexpr size_t batch_items = 64; // more cache misses than a core overlaps
     static constexpr size_t queue_items = 2 * batch_items;
 
-    struct Progress;
+    struct Walk;
 
     template <bool solo>
     size_t trace(size_t work);
     template <bool solo>
     const Type *mark(const MarkView &view, Offset object, bool distrusts_slots);
-    void follow(const MarkView &view, Item item, const Type &type, bool may_stream,
-                Progress &progress);
-    void call_out(Progress &progress, const auto &function);
+    void follow(const MarkView &view, Item item, const Type &type, bool may_stream, Walk &walk);
+    void call_out(Walk &walk, const auto &function);
     [[nodiscard]] bool may_trace(const Type &type) const {
         return !type.needs_pause || audience_ == Audience::increments;
     }

@@ -138,9 +138,12 @@ double Pacer::expected_live() const {
 // will free little, and then a full one must follow.
 double Pacer::expected_kept() const {
     const double after_full = std::max(retained_, live_);
+    if (!is_young_) {
+        return after_full;
+    }
     const double promoted = std::max(young_work_, 2 * work_done()) / work_per_byte_;
     const double freed = std::max(young_bytes_ - promoted, 0.0);
-    return is_young_ ? std::max(real(at_start_.occupied) - freed, after_full) : after_full;
+    return std::max(real(at_start_.occupied) - freed, after_full);
 }
 
 double Pacer::ceiling() const {
