@@ -46,8 +46,8 @@ bool any_set(const os::Table<uint64_t> &bits, size_t first, size_t count) {
 
 Blocks::Blocks(size_t capacity, const Marks &marks)
     : capacity_(capacity), marks_(marks), memory_(capacity, huge_page_bytes),
-      used_(capacity / block_bytes / word_bits), resident_(capacity / block_bytes / word_bits),
-      huge_(capacity / huge_page_bytes), takers_(capacity / block_bytes / word_bits) {
+      used_(capacity / block_bytes / word_bits), settled_(capacity / block_bytes / word_bits),
+      resident_(capacity / block_bytes / word_bits), huge_(capacity / huge_page_bytes), takers_(capacity / block_bytes / word_bits) {
     used_[0] = 1;
 }
 
@@ -142,6 +142,16 @@ void Blocks::give(Block first, size_t count) {
     for (size_t i = 0; i < no_fit_below_.size(); ++i) {
         no_fit_below_[i] = std::min(no_fit_below_[i], first - std::min<size_t>(first, i));
     }
+}
+
+void Blocks::set_settled(Block first, size_t count, bool settled) {
+    for_each_word(first, count, [&](size_t word, uint64_t mask) {
+        settled_[word] = settled ? settled_[word] | mask : settled_[word] & ~mask;
+    });
+}
+
+Block Blocks::next_unsettled(Block from, Block end) const {
+    return static_cast<Block>(find_bit(settled_, false, from, end));
 }
 
 size_t Blocks::set_resident(size_t first, size_t count, bool resident) {

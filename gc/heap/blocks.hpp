@@ -38,6 +38,10 @@ public:
     size_t take_adjacent(Block first, size_t most, size_t limit_bytes);
     void give(Block first, size_t count);
 
+    // A settled block is full of old objects, so a young cycle has nothing to sweep in it.
+    void set_settled(Block first, size_t count, bool settled);
+    [[nodiscard]] Block next_unsettled(Block from, Block end) const; // or `end`
+
     // Returns a few free blocks below `cursor` to the OS, in some tens of microseconds, and moves
     // the cursor down past them. It ends at 0.
     void release_below(Block &cursor);
@@ -58,7 +62,7 @@ private:
     size_t capacity_;
     const Marks &marks_;
     os::Reservation memory_;
-    Bits used_;
+    Bits used_, settled_;
     Bits resident_;           // a block without this bit is all zero
     os::Table<uint8_t> huge_; // per huge page: whether it is likely to be one still
     os::Table<Taker> takers_; // per word of the bits: who last took from it

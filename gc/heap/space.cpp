@@ -14,7 +14,7 @@ namespace {
 constexpr size_t blocks_swept_per_block_taken = 16;
 constexpr size_t most_blocks_swept_lazily = 128;
 
-constexpr Block sweep_lookahead = 24;
+constexpr Block sweep_lookahead = 24, most_blocks_skipped = 1024;
 
 constexpr size_t last_part = 64; // of the limit
 
@@ -67,7 +67,7 @@ Offset Space::find_object(const void *address) const {
     if (index >= span->cells || !holds_object(*span, index)) {
         return 0;
     }
-    const bool judged = phase_ == SpacePhase::marked || span->sweep != sweeps_;
+    const bool judged = phase_ == SpacePhase::marked || (phase_ == SpacePhase::sweeping && span->sweep != sweeps_);
     return !judged || marks_.is_marked(span->cell(index)) ? span->cell(index) : 0;
 }
 
@@ -215,7 +215,9 @@ void Space::begin_sweep() {
         lanes_[lane].demand_bytes = demand;
     }
     phase_ = SpacePhase::sweeping;
-    old_bytes_ = dead_old_bytes_ = 0;
+    settled_bytes_ = kind_ == CycleKind::young ? settled_bytes_ : 0;
+    old_bytes_ = settled_bytes_;
+    dead_old_bytes_ = 0;
     store_relaxed(is_running_out_, false);
     ++sweeps_;
     store_relaxed(sweep_cursor_, 1);
@@ -248,8 +250,9 @@ void Space::sweep_lazily(size_t blocks) {
 LazySweeps Space::take_lazy_sweeps() { return std::exchange(lazy_sweeps_, {}); }
 
 // The marks are often in another core's cache.
-void Space::prefetch_for_sweep(Block first, Block end) const {
-    for (Block block = first; block < end; ++block) {
+void Space::advance_sweep(Block next) {
+    const Block end = std::min(next + sweep_lookahead, sweep_end_);
+    for (Block block = std::max(sweep_cursor_ + sweep_lookahead, next); block < end; ++block) {
         if (marks_.state(block) == BlockState::touched) {
             marks_.prefetch(block);
         }
@@ -257,15 +260,19 @@ void Space::prefetch_for_sweep(Block first, Block end) const {
             __builtin_prefetch(&spans_[block], 1);
         }
     }
+    store_relaxed(sweep_cursor_, next);
 }
 
 size_t Space::sweep_next() {
+    if (kind_ == CycleKind::young) {
+        const Block end = std::min(sweep_cursor_ + most_blocks_skipped, sweep_end_);
+        if (const Block next = blocks_.next_unsettled(sweep_cursor_, end); next != sweep_cursor_) {
+            advance_sweep(next);
+            return 2;
+        }
+    }
     Span *span = span_of(start_of(sweep_cursor_));
-    const Block next = span != nullptr ? span->first_block() + span->blocks : sweep_cursor_ + 1;
-    prefetch_for_sweep(std::max(sweep_cursor_, next - std::min(next, sweep_lookahead)) +
-                           sweep_lookahead,
-                       std::min(next + sweep_lookahead, sweep_end_));
-    store_relaxed(sweep_cursor_, next);
+    advance_sweep(span != nullptr ? span->first_block() + span->blocks : sweep_cursor_ + 1);
     return span != nullptr && span->sweep != sweeps_ ? sweep(*span) : 1;
 }
 
@@ -287,6 +294,9 @@ size_t Space::sweep(Span &span) {
         (span.old_cells - std::min<size_t>(span.old_cells, survivors.old)) * span.cell_bytes;
     store_relaxed(span.old_cells, static_cast<uint32_t>(survivors.old));
     span.free_cells = span.cells - kept;
+    const bool is_settled = survivors.old == span.cells;
+    blocks_.set_settled(span.first_block(), span.blocks, is_settled);
+    settled_bytes_ += is_settled ? span.cells * span.cell_bytes : 0;
     if (kept == 0) {
         free_span(span);
     } else {

@@ -144,7 +144,7 @@ private:
     void list_partial(Span &span);
     void set_free_bytes(LaneSpans &lane, size_t bytes);
     void sweep_lazily(size_t blocks);
-    void prefetch_for_sweep(Block first, Block end) const;
+    void advance_sweep(Block next);
     size_t sweep(Span &span);
     Survivors count_survivors(Span &span);
     void poison_free_cells(const Span &span) const;
@@ -170,6 +170,7 @@ private:
     std::atomic<unsigned> takers_ = 0;
     uint64_t allocated_bytes_ = 0;
     size_t old_bytes_ = 0, dead_old_bytes_ = 0;
+    size_t settled_bytes_ = 0; // the old bytes that young cycles do not sweep
     size_t live_bytes_ = 0; // the old bytes after the last full cycle
     uint32_t sweeps_ = 0;
     Block sweep_cursor_ = 0, sweep_end_ = 0;
