@@ -171,7 +171,8 @@ void *allocate(Mutator &mutator, Type &type, Lane &run, size_t length) {
         const size_t cold_bytes = load_relaxed(type.cold_bytes) + shared.cell_bytes;
         store_relaxed(type.cold_bytes, cold_bytes % hot_after_bytes);
         if (cold_bytes >= hot_after_bytes) {
-            mutator.heap.types.promote(run);
+            const auto usual = static_cast<Lane>(TACTUS_USUAL_RUN(type.cell_size));
+            mutator.heap.types.promote(run, &run == &type.raw_run ? usual : first_hot_lane);
         }
     }
     const auto lane = static_cast<Lane>(type.shared_runs + shared.lane);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <span>
+#include <utility>
 
 namespace tactus::gc {
 
@@ -68,15 +69,11 @@ Type::Type(const tactus_type_spec &spec)
     shared_runs = is_leaf() ? leaf_lanes : 0;
 }
 
+// Each hot type ties up a block or more, which a small heap cannot afford many times over.
 Types::Types(size_t capacity, size_t limit)
     : max_types_(std::min(capacity / 128, size_t{1} << 24)), table_(max_types_),
-      free_ids_(max_types_) {
-    // Each hot type ties up a block or more, which a small heap cannot afford many times over.
-    const size_t lanes = std::min<size_t>(lane_count - first_hot_lane, limit / block_bytes / 8);
-    for (size_t i = lanes; i-- > 0;) {
-        free_lanes_.push_back(static_cast<Lane>(first_hot_lane + i));
-    }
-}
+      free_ids_(max_types_),
+      spare_lanes_(std::min<size_t>(lane_count - first_hot_lane, limit / block_bytes / 8)) {}
 
 Types::~Types() {
     for (uint32_t id = 0; id < next_id_; ++id) {
@@ -100,12 +97,18 @@ Type &Types::create(const tactus_type_spec &spec) {
     return *entry;
 }
 
-void Types::promote(Lane &run) {
+void Types::promote(Lane &run, Lane preferred) {
     const std::lock_guard guard(lock_);
-    if (run == 0 && !free_lanes_.empty()) {
-        store_relaxed(run, free_lanes_.back());
-        free_lanes_.pop_back();
+    if (run != 0 || spare_lanes_ == 0) {
+        return;
     }
+    Lane lane = is_taken_[preferred] ? first_hot_lane : preferred;
+    while (is_taken_[lane]) {
+        ++lane;
+    }
+    is_taken_[lane] = true;
+    --spare_lanes_;
+    store_relaxed(run, lane);
 }
 
 void Types::add_loader(tactus_loader &loader) {
@@ -122,8 +125,9 @@ std::array<Lane, 2> Types::unload_one(tactus_loader &loader) {
     free_ids_[free_id_count_++] = type->id;
     add_exclusively(destructible_, type->destroy != nullptr ? SIZE_MAX : 0);
     const std::array lanes{type->run, type->raw_run};
-    // This stays within the capacity that the vector began with.
-    std::ranges::remove_copy(lanes, std::back_inserter(free_lanes_), 0U);
+    for (const Lane lane : lanes) {
+        spare_lanes_ += std::exchange(is_taken_[lane], false) ? 1U : 0U;
+    }
     return lanes;
 }
 

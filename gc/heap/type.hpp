@@ -79,7 +79,7 @@ public:
     [[nodiscard]] size_t unloadable() const { return load_relaxed(unloadable_); }
 
     // Sets a type's `run` or `raw_run` to a lane of its own, if one is free.
-    void promote(Lane &run);
+    void promote(Lane &run, Lane preferred = first_hot_lane);
 
     void add_loader(tactus_loader &loader);
     [[nodiscard]] tactus_loader *&loaders() { return loaders_; } // only in a pause
@@ -94,7 +94,8 @@ private:
     os::Table<uint32_t> free_ids_;
     size_t free_id_count_ = 0;
     uint32_t next_id_ = 0;
-    std::vector<Lane> free_lanes_;
+    std::array<bool, lane_count> is_taken_{};
+    size_t spare_lanes_;
     size_t destructible_ = 0, unloadable_ = 0;
     tactus_loader *loaders_ = nullptr;
 };

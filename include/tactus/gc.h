@@ -29,6 +29,8 @@ enum { TACTUS_LIST_TAG = 1, TACTUS_CACHE_LINE = 64 };
 enum { TACTUS_BARRIER_MARKS = 1, TACTUS_BARRIER_STAMPS = 2, TACTUS_BARRIER_WORDS = 255 };
 #define TACTUS_CELL_SIZE(size)                                                                     \
     ((size) < TACTUS_GRANULE ? (size_t)TACTUS_GRANULE : ((size) + 7) / 8 * 8)
+/* The run that tactus_alloc_sized gets for the first type of each size that it is often given. */
+#define TACTUS_USUAL_RUN(cell_size) (TACTUS_RUNS - 1 - (cell_size) / 8 % 32)
 typedef struct tactus_barrier_log {
     size_t count;
     uintptr_t words[TACTUS_BARRIER_WORDS];
@@ -61,6 +63,17 @@ TACTUS_INLINE void tactus_prefetch_ahead(const char *cell, size_t size) {
     } else {
         __builtin_prefetch(cell + after_small, 1);
     }
+}
+
+/* Returns `value`. Where that is the guess, the processor can go on before it has been loaded. */
+TACTUS_INLINE size_t tactus_guess(size_t value, size_t guess) {
+    size_t copy = guess;
+    __asm__("" : "+r"(copy)); /* or the compiler would see that both results are the same */
+    if (TACTUS_UNLIKELY(value != guess)) {
+        return value;
+    }
+    __asm__ volatile(""); /* a conditional move would wait */
+    return copy;
 }
 
 /* A cursor points at a free cell below its limit or, tagged, into a list of them that ends in null.
@@ -122,8 +135,9 @@ TACTUS_INLINE void *tactus_alloc(tactus_mutator *mutator, tactus_type *type) {
  * compiler leaves out what you overwrite at once. It also leaves out what placement new does, so in
  * C++ construct only aggregates in the result, or use tactus::make. */
 TACTUS_INLINE void *tactus_alloc_sized(tactus_mutator *mutator, tactus_type *type, size_t size) {
-    const size_t run = __atomic_load_n(&type->raw_run, __ATOMIC_RELAXED);
     const size_t cell_size = TACTUS_CELL_SIZE(size);
+    const size_t run = tactus_guess(__atomic_load_n(&type->raw_run, __ATOMIC_RELAXED),
+                                    TACTUS_USUAL_RUN(cell_size));
     void *object = tactus_take_cell(mutator, run, &cell_size);
     if (TACTUS_RARELY(object == NULL)) {
         object = tactus_alloc_sized_slow(mutator, type, size);
