@@ -74,6 +74,11 @@ struct Placement {
     [[nodiscard]] bool is_raw() const { return lane == load_relaxed(type.raw_run); }
 };
 
+// A run is how long a thread can go without noticing a pause, or giving the scheduler a turn.
+size_t attentive_run_bytes(const Placement &place) {
+    return std::max(block_bytes, long_span_cells * place.cell_bytes);
+}
+
 size_t refill(Mutator &mutator, const Placement &place, size_t most_bytes) {
     // A stale word on a native stack may point at a reserved cell, which must then be harmless.
     const bool may_be_seen = mutator.own_stack.has_native_stack();
@@ -109,6 +114,9 @@ size_t refill(Mutator &mutator, const Placement &place, size_t most_bytes) {
 
     // A run ends before the next sample, so that the sampled object comes this way.
     size_t most_bytes = is_stressed ? 0 : heap.scheduler.ration();
+    if (!heap.scheduler.is_idle() || heap.world.has_company()) {
+        most_bytes = std::min(most_bytes, attentive_run_bytes(place));
+    }
     size_t &until_sample = mutator.allocator.until_sample(place.lane);
     bool is_sampled = false;
     if (heap.sampler.is_on()) {
@@ -140,8 +148,9 @@ size_t refill(Mutator &mutator, const Placement &place, size_t most_bytes) {
     // Usually neither the scheduler nor the sampler wants a word.
     const bool is_quiet = mutator.bytes_until_pacing > 0 && !load_relaxed(mutator.poll_requested) &&
                           !mutator.heap.sampler.is_on();
-    return is_quiet && refill(mutator, place, SIZE_MAX) != 0 ? take_cell(mutator, place)
-                                                             : allocate_in_new_run(mutator, place);
+    return is_quiet && refill(mutator, place, attentive_run_bytes(place)) != 0
+               ? take_cell(mutator, place)
+               : allocate_in_new_run(mutator, place);
 }
 
 // `run` is the one of the type's two that the inline caller reads.

@@ -6,7 +6,7 @@ namespace tactus::gc {
 
 namespace {
 
-constexpr size_t word_bits = 64;
+constexpr size_t word_bits = BlockBits::per_word;
 constexpr size_t huge_page_blocks = huge_page_bytes / block_bytes;
 
 // Freeing this many small pages takes about 20 us, as does freeing one huge page.
@@ -15,40 +15,13 @@ constexpr Block release_blocks = 16;
 // How far above the lowest fit a taker looks for blocks of its own: 128 MiB.
 constexpr size_t most_words_passed = 128;
 
-// Calls visit(word index, mask) for each word that the range of bits overlaps.
-template <typename Visit>
-void for_each_word(size_t first, size_t count, Visit visit) {
-    for (size_t bit = first; bit < first + count;) {
-        const size_t width = std::min(word_bits - bit % word_bits, first + count - bit);
-        visit(bit / word_bits, (~uint64_t{0} >> (word_bits - width)) << (bit % word_bits));
-        bit += width;
-    }
-}
-
-// The first bit in [from, end) that has `value`, or `end`.
-size_t find_bit(const os::Table<uint64_t> &bits, bool value, size_t from, size_t end) {
-    while (from < end) {
-        const uint64_t word = load_relaxed(bits[from / word_bits]);
-        const uint64_t matches = (value ? word : ~word) >> (from % word_bits);
-        if (matches != 0) {
-            return std::min(end, from + static_cast<size_t>(std::countr_zero(matches)));
-        }
-        from = round_up(from + 1, word_bits);
-    }
-    return end;
-}
-
-bool any_set(const os::Table<uint64_t> &bits, size_t first, size_t count) {
-    return find_bit(bits, true, first, first + count) != first + count;
-}
-
 } // namespace
 
 Blocks::Blocks(size_t capacity, const Marks &marks)
-    : capacity_(capacity), marks_(marks), memory_(capacity, huge_page_bytes),
-      used_(capacity / block_bytes / word_bits), settled_(capacity / block_bytes / word_bits),
-      resident_(capacity / block_bytes / word_bits), huge_(capacity / huge_page_bytes), takers_(capacity / block_bytes / word_bits) {
-    used_[0] = 1;
+    : capacity_(capacity), marks_(marks), memory_(capacity, huge_page_bytes), used_(capacity),
+      resident_(capacity), huge_(capacity / huge_page_bytes),
+      takers_(capacity / block_bytes / word_bits) {
+    used_.assign(0, 1, true);
 }
 
 Blocks::~Blocks() { os::unpoison(base(), start_of(frontier_)); }
@@ -59,8 +32,8 @@ size_t Blocks::find_free(size_t count) {
     const size_t busy = prefaulting_.load() * huge_page_blocks;
     size_t &hint = no_fit_below_[std::min(count, no_fit_below_.size()) - 1];
     bool is_lowest = count <= no_fit_below_.size();
-    for (size_t first = find_bit(used_, false, hint, end); first + count <= end;) {
-        size_t obstacle = find_bit(used_, true, first, first + count);
+    for (size_t first = used_.find(false, hint, end); first + count <= end;) {
+        size_t obstacle = used_.find(true, first, first + count);
         if (obstacle == first + count) {
             if (busy == 0 || obstacle <= busy || first >= busy + huge_page_blocks ||
                 busy + huge_page_blocks + count > end) {
@@ -70,7 +43,7 @@ size_t Blocks::find_free(size_t count) {
             obstacle = busy + huge_page_blocks;
             is_lowest = false;
         }
-        first = find_bit(used_, false, obstacle, end);
+        first = used_.find(false, obstacle, end);
     }
     return 0;
 }
@@ -85,7 +58,7 @@ size_t Blocks::find_own(size_t lowest, size_t count, Taker taker) const {
     }
     const size_t end = std::min(start + most_words_passed, release_start() / word_bits);
     for (size_t word = start + 1; word < end; ++word) {
-        uint64_t fits = is_own(word) ? ~used_[word] & load_relaxed(resident_[word]) : 0;
+        uint64_t fits = is_own(word) ? ~used_.word(word) & resident_.word(word) : 0;
         for (size_t length = 1; length < count; ++length) {
             fits &= fits >> 1;
         }
@@ -109,7 +82,7 @@ Blocks::Taken Blocks::take(size_t count, size_t limit_bytes, Taker taker) {
         }
     }
     set_used(first, count);
-    if (find_bit(resident_, false, first, first + count) == first + count) {
+    if (resident_.find(false, first, first + count) == first + count) {
         return {static_cast<Block>(first)};
     }
 
@@ -124,43 +97,27 @@ Blocks::Taken Blocks::take(size_t count, size_t limit_bytes, Taker taker) {
 size_t Blocks::take_adjacent(Block first, size_t most, size_t limit_bytes) {
     const size_t room = limit_bytes / block_bytes - std::min(in_use_, limit_bytes / block_bytes);
     const size_t end = std::min(first + std::min(most, room), capacity_ / block_bytes);
-    const size_t count =
-        find_bit(resident_, false, first, find_bit(used_, true, first, end)) - first;
+    const size_t count = resident_.find(false, first, used_.find(true, first, end)) - first;
     set_used(first, count);
     return count;
 }
 
 void Blocks::set_used(size_t first, size_t count) {
-    for_each_word(first, count, [&](size_t word, uint64_t mask) { used_[word] |= mask; });
+    used_.assign(first, count, true);
     add_exclusively(in_use_, count);
     store_relaxed(frontier_, std::max(frontier_, static_cast<Block>(first + count)));
 }
 
 void Blocks::give(Block first, size_t count) {
-    for_each_word(first, count, [&](size_t word, uint64_t mask) { used_[word] &= ~mask; });
+    used_.assign(first, count, false);
     add_exclusively(in_use_, -count);
     for (size_t i = 0; i < no_fit_below_.size(); ++i) {
         no_fit_below_[i] = std::min(no_fit_below_[i], first - std::min<size_t>(first, i));
     }
 }
 
-void Blocks::set_settled(Block first, size_t count, bool settled) {
-    for_each_word(first, count, [&](size_t word, uint64_t mask) {
-        settled_[word] = settled ? settled_[word] | mask : settled_[word] & ~mask;
-    });
-}
-
-Block Blocks::next_unsettled(Block from, Block end) const {
-    return static_cast<Block>(find_bit(settled_, false, from, end));
-}
-
 size_t Blocks::set_resident(size_t first, size_t count, bool resident) {
-    size_t changed = 0;
-    for_each_word(first, count, [&](size_t index, uint64_t mask) {
-        const std::atomic_ref word(resident_[index]);
-        const uint64_t flipped = resident ? ~word.fetch_or(mask) : word.fetch_and(~mask);
-        changed += static_cast<size_t>(std::popcount(flipped & mask));
-    });
+    const size_t changed = resident_.assign_atomically(first, count, resident);
     resident_count_ += resident ? changed : -changed;
     return changed;
 }
@@ -174,8 +131,8 @@ void Blocks::release_below(Block &cursor) {
     if (cursor % huge_page_blocks == 0) {
         const size_t first = cursor - huge_page_blocks;
         const bool whole = load_relaxed(huge_[first / huge_page_blocks]) != 0 &&
-                           !any_set(used_, first, huge_page_blocks);
-        if (whole || !any_set(resident_, first, huge_page_blocks)) {
+                           !used_.any(first, huge_page_blocks);
+        if (whole || !resident_.any(first, huge_page_blocks)) {
             discard(first, huge_page_blocks);
             cursor = static_cast<Block>(first);
             return;
@@ -183,10 +140,10 @@ void Blocks::release_below(Block &cursor) {
     }
     const size_t end = cursor;
     cursor -= release_blocks;
-    for (size_t first = find_bit(used_, false, cursor, end); first < end;) {
-        const size_t next_used = find_bit(used_, true, first, end);
+    for (size_t first = used_.find(false, cursor, end); first < end;) {
+        const size_t next_used = used_.find(true, first, end);
         discard(first, next_used - first);
-        first = find_bit(used_, false, next_used, end);
+        first = used_.find(false, next_used, end);
     }
 }
 
@@ -194,7 +151,7 @@ void Blocks::discard(size_t first, size_t count) {
     const size_t page_blocks = divide_up(os::page_bytes(), block_bytes);
     const size_t end = (first + count) / page_blocks * page_blocks;
     first = round_up(first, page_blocks);
-    if (first >= end || !any_set(resident_, first, end - first)) {
+    if (first >= end || !resident_.any(first, end - first)) {
         return;
     }
     const size_t huge_page = first / huge_page_blocks;
@@ -216,7 +173,7 @@ bool Blocks::prefault_next() {
         if (page >= capacity_ / huge_page_bytes) {
             return false;
         }
-    } while (any_set(resident_, page * huge_page_blocks, huge_page_blocks));
+    } while (resident_.any(page * huge_page_blocks, huge_page_blocks));
 
     prefaulting_ = page;
     const Offset start = page * huge_page_bytes;

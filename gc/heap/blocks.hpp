@@ -1,8 +1,8 @@
 // Which blocks are in use, and which hold pages of the OS.
 #pragma once
 
+#include "gc/heap/block_bits.hpp"
 #include "gc/heap/marks.hpp"
-#include "gc/os/memory.hpp"
 
 #include <array>
 #include <atomic>
@@ -38,10 +38,6 @@ public:
     size_t take_adjacent(Block first, size_t most, size_t limit_bytes);
     void give(Block first, size_t count);
 
-    // A settled block is full of old objects, so a young cycle has nothing to sweep in it.
-    void set_settled(Block first, size_t count, bool settled);
-    [[nodiscard]] Block next_unsettled(Block from, Block end) const; // or `end`
-
     // Returns a few free blocks below `cursor` to the OS, in some tens of microseconds, and moves
     // the cursor down past them. It ends at 0.
     void release_below(Block &cursor);
@@ -51,8 +47,6 @@ public:
     bool prefault_next();
 
 private:
-    using Bits = os::Table<uint64_t>;
-
     [[nodiscard]] size_t find_free(size_t count);
     [[nodiscard]] size_t find_own(size_t lowest, size_t count, Taker taker) const;
     void set_used(size_t first, size_t count);
@@ -62,8 +56,8 @@ private:
     size_t capacity_;
     const Marks &marks_;
     os::Reservation memory_;
-    Bits used_, settled_;
-    Bits resident_;           // a block without this bit is all zero
+    BlockBits used_;
+    BlockBits resident_;      // a block without this bit is all zero
     os::Table<uint8_t> huge_; // per huge page: whether it is likely to be one still
     os::Table<Taker> takers_; // per word of the bits: who last took from it
     size_t in_use_ = 0;

@@ -32,6 +32,7 @@ constexpr size_t block_bytes = 16 * KiB;
 constexpr size_t huge_page_bytes = 2 * MiB;
 constexpr size_t largest_cell = 32 * KiB;
 constexpr size_t largest_hot_cell = 2 * KiB;
+constexpr size_t long_span_cells = 128; // this many share the cost of a span well enough
 constexpr size_t smallest_limit = 1 * MiB;
 constexpr size_t largest_limit = 256 * GiB;
 constexpr size_t largest_capacity = 2 * largest_limit;

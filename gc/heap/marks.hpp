@@ -26,6 +26,12 @@ enum class BlockState : uint8_t {
 
 struct Survivors {
     size_t old = 0, young = 0;
+
+    [[nodiscard]] size_t all() const { return old + young; }
+    void operator+=(const Survivors &more) {
+        old += more.old;
+        young += more.young;
+    }
 };
 
 // The mark bytes of one block, by the offsets of its cells.

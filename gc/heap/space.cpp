@@ -14,14 +14,11 @@ namespace {
 constexpr size_t blocks_swept_per_block_taken = 16;
 constexpr size_t most_blocks_swept_lazily = 128;
 
-constexpr Block sweep_lookahead = 24, most_blocks_skipped = 1024;
-
 constexpr size_t last_part = 64; // of the limit
 
-// A lane that takes this much in a cycle gets longer spans if its cells are large, where there is
-// room, so that the cost of a span is spread over this many.
-constexpr size_t busy_lane_bytes = 16 * MiB;
-constexpr size_t cells_per_long_span = 128;
+// A busy lane gets long spans where there is room, so that more cells share the cost of each. One
+// is a small part of what the lane takes in a cycle.
+constexpr size_t long_span_bytes = 64 * KiB, demand_per_long_span = 128;
 
 // Shared spans put their first object a granule in, behind its header, which aligns them all.
 constexpr size_t padding_for(const Type *owner) { return owner != nullptr ? 0 : granule_bytes; }
@@ -46,7 +43,8 @@ Space::Space(size_t capacity, size_t limit, const Types &types, Clock &clock)
       block_marks_(capacity / block_bytes),
       marks_(capacity, mark_bytes_.data(), block_marks_.data()),
       block_types_(capacity / block_bytes), first_block_(capacity / block_bytes),
-      spans_(capacity / block_bytes), blocks_(capacity, marks_), limit_(limit) {}
+      spans_(capacity / block_bytes), has_old_(capacity), settled_(capacity),
+      blocks_(capacity, marks_), limit_(limit) {}
 
 size_t Space::occupied_bytes() const {
     const size_t in_use = blocks_.in_use_bytes();
@@ -67,16 +65,18 @@ Offset Space::find_object(const void *address) const {
     if (index >= span->cells || !holds_object(*span, index)) {
         return 0;
     }
-    const bool judged = phase_ == SpacePhase::marked || (phase_ == SpacePhase::sweeping && span->sweep != sweeps_);
+    const bool judged =
+        phase_ == SpacePhase::marked || (phase_ == SpacePhase::sweeping && span->sweep != sweeps_);
     return !judged || marks_.is_marked(span->cell(index)) ? span->cell(index) : 0;
 }
 
 Span *Space::take_span(Lane lane, size_t cell_bytes, Type *owner, Taker taker) {
     const std::lock_guard guard(lock_);
     LaneSpans &spans = lanes_[lane];
-    const bool is_busy = owner != nullptr && spans.demand_bytes >= 2 * busy_lane_bytes;
+    const size_t wanted_bytes = std::min(std::max(long_span_cells * cell_bytes, long_span_bytes),
+                                         spans.demand_bytes / demand_per_long_span);
     const size_t wanted_blocks =
-        is_busy ? divide_up(cells_per_long_span * cell_bytes, block_bytes) : 1;
+        owner != nullptr ? std::max<size_t>(wanted_bytes / block_bytes, 1) : 1;
     const size_t expected_bytes =
         std::min(spans.partial != 0 ? spans_[spans.partial].free_bytes() : SIZE_MAX,
                  wanted_blocks * block_bytes);
@@ -206,129 +206,6 @@ void Space::begin_marking(CycleKind kind) {
     }
     kind_ = kind;
     phase_ = SpacePhase::marking;
-}
-
-void Space::begin_sweep() {
-    for (Lane lane = 0; lane < lane_count; ++lane) {
-        const size_t demand = std::max(2 * lanes_[lane].taken_bytes, lanes_[lane].demand_bytes / 2);
-        forget_lane(lane);
-        lanes_[lane].demand_bytes = demand;
-    }
-    phase_ = SpacePhase::sweeping;
-    settled_bytes_ = kind_ == CycleKind::young ? settled_bytes_ : 0;
-    old_bytes_ = settled_bytes_;
-    dead_old_bytes_ = 0;
-    store_relaxed(is_running_out_, false);
-    ++sweeps_;
-    store_relaxed(sweep_cursor_, 1);
-    sweep_end_ = blocks_.frontier();
-}
-
-void Space::end_sweep() {
-    assert(is_swept());
-    phase_ = SpacePhase::idle;
-    store_relaxed(is_running_out_, false);
-    if (kind_ == CycleKind::full) {
-        store_relaxed(live_bytes_, old_bytes_);
-    }
-}
-
-void Space::sweep_lazily(size_t blocks) {
-    if (is_swept()) {
-        return;
-    }
-    const uint64_t start = clock_.now();
-    size_t swept = 0;
-    for (; swept < blocks && !is_swept(); ++swept) {
-        sweep_next();
-    }
-    lazy_sweeps_.blocks += swept;
-    lazy_sweeps_.most_at_once = std::max(lazy_sweeps_.most_at_once, swept);
-    lazy_sweeps_.longest_ns = std::max(lazy_sweeps_.longest_ns, clock_.now() - start);
-}
-
-LazySweeps Space::take_lazy_sweeps() { return std::exchange(lazy_sweeps_, {}); }
-
-// The marks are often in another core's cache.
-void Space::advance_sweep(Block next) {
-    const Block end = std::min(next + sweep_lookahead, sweep_end_);
-    for (Block block = std::max(sweep_cursor_ + sweep_lookahead, next); block < end; ++block) {
-        if (marks_.state(block) == BlockState::touched) {
-            marks_.prefetch(block);
-        }
-        if (first_block_[block] == block) {
-            __builtin_prefetch(&spans_[block], 1);
-        }
-    }
-    store_relaxed(sweep_cursor_, next);
-}
-
-size_t Space::sweep_next() {
-    if (kind_ == CycleKind::young) {
-        const Block end = std::min(sweep_cursor_ + most_blocks_skipped, sweep_end_);
-        if (const Block next = blocks_.next_unsettled(sweep_cursor_, end); next != sweep_cursor_) {
-            advance_sweep(next);
-            return 2;
-        }
-    }
-    Span *span = span_of(start_of(sweep_cursor_));
-    advance_sweep(span != nullptr ? span->first_block() + span->blocks : sweep_cursor_ + 1);
-    return span != nullptr && span->sweep != sweeps_ ? sweep(*span) : 1;
-}
-
-size_t Space::sweep(Span &span) {
-    span.sweep = sweeps_;
-    const uint32_t objects = span.cells - span.free_cells;
-    if (kind_ == CycleKind::young && objects != 0 && objects == span.old_cells) {
-        old_bytes_ += objects * span.cell_bytes;
-        list_partial(span);
-        return 2;
-    }
-
-    const Survivors survivors = count_survivors(span);
-    const auto kept = static_cast<uint32_t>(survivors.old + survivors.young);
-    assert(kept <= objects);
-    add_exclusively(used_bytes_, -((objects - kept) * span.cell_bytes));
-    old_bytes_ += survivors.old * span.cell_bytes;
-    dead_old_bytes_ +=
-        (span.old_cells - std::min<size_t>(span.old_cells, survivors.old)) * span.cell_bytes;
-    store_relaxed(span.old_cells, static_cast<uint32_t>(survivors.old));
-    span.free_cells = span.cells - kept;
-    const bool is_settled = survivors.old == span.cells;
-    blocks_.set_settled(span.first_block(), span.blocks, is_settled);
-    settled_bytes_ += is_settled ? span.cells * span.cell_bytes : 0;
-    if (kept == 0) {
-        free_span(span);
-    } else {
-        if (os::poisons()) {
-            poison_free_cells(span);
-        }
-        list_partial(span);
-    }
-    return 8 + span.blocks;
-}
-
-// Also leaves the marks and the watermark saying which cells hold objects.
-Survivors Space::count_survivors(Span &span) {
-    const Block first = span.first_block();
-    const Block last = block_of(span.cell(span.cells - 1));
-    if (marks_.state(first) == BlockState::newborn) {
-        for (Block block = first; block <= last; ++block) {
-            marks_.set_state(block, BlockState::untouched);
-        }
-        return {.young = span.watermark};
-    }
-    span.watermark = 0;
-    return marks_.keep_marked(first, last, std::exchange(span.has_survivors, true));
-}
-
-void Space::poison_free_cells(const Span &span) const {
-    const size_t header = block_type(span.first_block()) != nullptr ? 0 : header_bytes;
-    for (size_t index = 0; index < span.cells; ++index) {
-        if (!holds_object(span, index)) {
-            os::poison(base() + span.cell(index) - header, span.cell_bytes);
-        }
-    }
 }
 
 } // namespace tactus::gc

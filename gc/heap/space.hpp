@@ -71,9 +71,14 @@ public:
         return type != nullptr ? *type : types_.by_id(header_of(object).type_id());
     }
     [[nodiscard]] size_t length_of(Offset object) const {
-        return block_type(block_of(object)) != nullptr ? span_of(object)->length
-                                                       : header_of(object).length();
+        const Type *type = block_type(block_of(object));
+        return type == nullptr           ? header_of(object).length()
+               : type->element_size != 0 ? span_of(object)->length
+                                         : 0;
     }
+    [[nodiscard]] bool has_old_objects(Block block) const { return has_old_.is_set(block); }
+
+    // A mutator's sweep may cut the span of a hot type. For those, hold the lock or be in a pause.
     [[nodiscard]] Span *span_of(Offset offset) const {
         const Block first = first_block_[block_of(offset)];
         return first != 0 ? &spans_[first] : nullptr;
@@ -144,8 +149,12 @@ private:
     void list_partial(Span &span);
     void set_free_bytes(LaneSpans &lane, size_t bytes);
     void sweep_lazily(size_t blocks);
+    bool skip_settled();
+    size_t sweep_at_cursor();
     void advance_sweep(Block next);
     size_t sweep(Span &span);
+    Span *cut(Span &span);
+    Survivors sweep_piece(Span &span);
     Survivors count_survivors(Span &span);
     void poison_free_cells(const Span &span) const;
 
@@ -157,6 +166,8 @@ private:
     os::Table<Type *> block_types_;
     os::Table<Block> first_block_;
     os::Table<Span> spans_; // by first block
+    BlockBits has_old_;     // its span has old objects
+    BlockBits settled_;     // its span is full of them, so young cycles need not sweep it
     SpacePhase phase_ = SpacePhase::idle;
     CycleKind kind_ = CycleKind::full;
     Blocks blocks_;
@@ -170,7 +181,7 @@ private:
     std::atomic<unsigned> takers_ = 0;
     uint64_t allocated_bytes_ = 0;
     size_t old_bytes_ = 0, dead_old_bytes_ = 0;
-    size_t settled_bytes_ = 0; // the old bytes that young cycles do not sweep
+    size_t settled_bytes_ = 0;
     size_t live_bytes_ = 0; // the old bytes after the last full cycle
     uint32_t sweeps_ = 0;
     Block sweep_cursor_ = 0, sweep_end_ = 0;

@@ -19,8 +19,7 @@ void Cards::stamp_anew(uint8_t &card, Offset slot) {
     if (uint8_t &deck = deck_stamps_[slot / deck_bytes]; (load_relaxed(deck) & latest_) == 0) {
         store_relaxed(deck, load_relaxed(deck) | latest_);
     }
-    if (const Span *span = space_.span_of(slot);
-        span != nullptr && load_relaxed(span->old_cells) != 0) {
+    if (space_.has_old_objects(block_of(slot))) {
         store_relaxed(stamped_, load_relaxed(stamped_) + 1);
     }
 }
@@ -58,12 +57,11 @@ size_t Cards::scan_some(Marker &marker) {
         if ((std::reduce(cards.begin(), cards.end(), uint8_t{0}, std::bit_or()) & previous_) == 0) {
             continue;
         }
-        const Span *span = space_.span_of(start_of(block));
         const bool has_roots =
-            space_.cycle_kind() == CycleKind::young && span != nullptr && span->old_cells != 0;
+            space_.cycle_kind() == CycleKind::young && space_.has_old_objects(block);
         for (size_t i = 0; i < cards_per_block; ++i) {
             if (has_roots && (cards[i] & previous_) != 0) {
-                work += scan_card(*span, start_of(block) + i * card_bytes, marker);
+                work += scan_card(start_of(block) + i * card_bytes, marker);
             }
             cards[i] &= latest_;
         }
@@ -71,7 +69,8 @@ size_t Cards::scan_some(Marker &marker) {
     return work + divide_up(steps, steps_per_unit);
 }
 
-size_t Cards::scan_card(const Span &span, Offset card, Marker &marker) {
+size_t Cards::scan_card(Offset card, Marker &marker) {
+    const Span &span = *space_.span_of(card);
     const Offset end = card + card_bytes;
     size_t work = 0;
     for (size_t index = (std::max(card, span.first_cell) - span.first_cell) / span.cell_bytes;

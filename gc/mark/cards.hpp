@@ -59,7 +59,7 @@ private:
     static constexpr size_t deck_bytes = blocks_per_deck * block_bytes;
 
     void stamp_anew(uint8_t &card, Offset slot);
-    size_t scan_card(const Span &span, Offset card, Marker &marker);
+    size_t scan_card(Offset card, Marker &marker);
 
     const Space &space_;
     os::Table<uint8_t> stamps_, deck_stamps_;

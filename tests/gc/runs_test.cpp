@@ -57,6 +57,9 @@ public:
         return number == 0;
     }
 
+    [[nodiscard]] size_t kept() const { return kept_; }
+    [[nodiscard]] const tactus_type *type() const { return type_; }
+
     size_t straddlers = 0; // objects that lay in two blocks
 
 private:
@@ -96,17 +99,45 @@ BOOST_AUTO_TEST_CASE(cells_among_survivors_and_in_empty_spans_come_zeroed_and_ap
     }
 }
 
-BOOST_AUTO_TEST_CASE(a_busy_type_with_large_cells_may_straddle_blocks) {
-    TestHeap gc([](tactus_config &config) {
-        config.max_bytes = 64 * MiB;
-        config.trigger_bytes = 24 * MiB;
-    });
-    Chain chain(gc, 1000);
-    BOOST_TEST(chain.churn(Way::sized, 64 * MiB, SIZE_MAX) == 0U);
-    BOOST_TEST(chain.churn(Way::sized, 64 * MiB, 400) == 0U);
-    BOOST_TEST(chain.straddlers > 0U);
+BOOST_AUTO_TEST_CASE(long_spans_are_cut_around_survivors_that_may_straddle_blocks) {
+    for (const size_t size : {120U, 1000U, 2040U}) {
+        for (const auto young : {TACTUS_YOUNG_CYCLES_NEVER, TACTUS_YOUNG_CYCLES_RANDOM}) {
+            BOOST_TEST_INFO_SCOPE("size " << size << ", young cycles " << young);
+            TestHeap gc([&](tactus_config &config) {
+                config.trigger_bytes = 12 * MiB;
+                config.young_cycles = young;
+            });
+            Chain chain(gc, size);
+            BOOST_TEST(chain.churn(Way::sized, 24 * MiB, SIZE_MAX) == 0U);
+            BOOST_TEST(chain.churn(Way::sized, 48 * MiB, 4 * block_bytes / size) == 0U);
+            BOOST_TEST(chain.straddlers > 0U);
+            gc.collect();
+            BOOST_TEST(chain.is_intact());
+            BOOST_TEST(gc.stats().used_bytes == chain.kept() * size);
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_few_survivors_hold_no_more_than_their_own_blocks) {
+    TestHeap gc([](tactus_config &config) { config.trigger_bytes = 12 * MiB; });
+    Chain chain(gc, 128); // none straddles
+    chain.churn(Way::sized, 24 * MiB, SIZE_MAX);
+    chain.churn(Way::sized, 8 * MiB, 1000);
     gc.collect();
-    BOOST_TEST(chain.is_intact());
+    BOOST_TEST(chain.kept() > 30U);
+    BOOST_TEST(gc.stats().used_bytes + gc.stats().fragmented_bytes <= chain.kept() * block_bytes);
+}
+
+BOOST_FIXTURE_TEST_CASE(types_of_one_size_do_not_share_their_usual_run, TestHeap) {
+    constexpr size_t size = 24;
+    Chain first(*this, size), second(*this, size), same_run(*this, size + 256);
+    for (int round = 0; round < 4; ++round) {
+        for (Chain *chain : {&first, &second, &same_run}) {
+            BOOST_TEST(chain->churn(Way::sized, 64 * KiB, 10) == 0U);
+            BOOST_TEST(chain->is_intact());
+        }
+    }
+    BOOST_TEST(first.type()->raw_run == TACTUS_USUAL_RUN(size));
 }
 
 BOOST_FIXTURE_TEST_CASE(cells_that_were_reserved_but_not_used_are_given_back, TestHeap) {

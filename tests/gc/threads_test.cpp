@@ -215,6 +215,36 @@ BOOST_AUTO_TEST_CASE(eight_mutators_all_make_progress_while_settings_change) {
     BOOST_TEST(gc.stats().cycles >= 4U);
 }
 
+BOOST_AUTO_TEST_CASE(a_thread_may_use_survivors_while_another_cuts_their_spans) {
+    TestHeap gc([](tactus_config &config) {
+        config.trigger_bytes = 12 * MiB;
+        config.young_cycles = TACTUS_YOUNG_CYCLES_RANDOM;
+    });
+    tactus_type_spec spec = TestHeap::node_spec("Wide");
+    spec.size = 200;
+    tactus_type *wide = gc.type(spec);
+    std::atomic<size_t> faults = 0;
+    const auto churn = [&](tactus_mutator *thread) {
+        Local<Node, 64> kept(thread);
+        for (size_t made = 0; made < 40 * MiB / spec.size; ++made) {
+            auto *node = static_cast<Node *>(tactus_alloc(thread, wide));
+            const size_t index = made % 64;
+            if (Node *survivor = kept[index]; survivor != nullptr) {
+                tactus_store(thread, &survivor->other, nullptr);
+                faults += survivor->value != index || tactus_length_of(gc.heap, survivor) != 0;
+            }
+            node->value = index;
+            kept[index] = made % 331 == 0 ? node : kept[index];
+        }
+    };
+    {
+        const Mutator other(gc, "other", churn);
+        churn(gc.mutator);
+    }
+    BOOST_TEST(faults == 0U);
+    BOOST_TEST(gc.stats().cycles + gc.stats().young_cycles >= 4U);
+}
+
 BOOST_AUTO_TEST_CASE(a_listener_that_may_block_does_not_hold_up_other_threads) {
     std::latch blocked(1), collected(1);
     on<MM_OutOfMemoryEvent>([&](const auto &) {

@@ -111,6 +111,31 @@ BOOST_AUTO_TEST_CASE(a_young_cycle_frees_young_garbage_and_leaves_old_garbage_to
     BOOST_TEST(is_intact_list(*gc.old, OldHeap::old_nodes));
 }
 
+BOOST_AUTO_TEST_CASE(a_young_sweep_passes_over_blocks_that_are_full_of_old_objects) {
+    OldHeap gc([](tactus_config &config) { config.young_cycles = TACTUS_YOUNG_CYCLES_RANDOM; });
+    size_t work = 0;
+    gc.on<MM_MetronomeIncrementEndEvent>([&](const auto &event) { work += event.workDone; });
+    while (gc.stats().young_cycles == 0) {
+        work = 0;
+        gc.run_cycle();
+    }
+    constexpr size_t old_blocks = OldHeap::old_nodes * sizeof(Node) / (16 * KiB);
+    BOOST_TEST(work < old_blocks / 2);
+}
+
+BOOST_AUTO_TEST_CASE(a_native_stack_keeps_an_old_object_that_young_cycles_did_not_sweep) {
+    OldHeap gc([](tactus_config &config) { config.conservative_stacks = true; });
+    gc.run_young_cycle();
+    Node *volatile head = *gc.old;
+    for (size_t skipped = 0; skipped < OldHeap::old_nodes / 2; ++skipped) {
+        head = head->next;
+    }
+    *gc.old = nullptr;
+    gc.collect();
+    BOOST_TEST(gc.stats().live_bytes >= OldHeap::old_nodes / 2 * sizeof(Node));
+    BOOST_TEST(is_intact_list(head, OldHeap::old_nodes / 2));
+}
+
 BOOST_AUTO_TEST_CASE(a_program_that_allocates_slowly_gets_full_cycles) {
     OldHeap gc;
     gc.run_young_cycle();
