@@ -115,12 +115,11 @@ size_t Space::sweep(Span &span) {
     return 8 + whole.blocks + survivors.all() / survivors_per_work;
 }
 
-// A few survivors must not hold all of a long span. So it is cut where blocks that have some meet
-// blocks that have none, and loses the dead cell that lies across. Returns the rest, or null.
+// A few survivors must not hold all of a long span. So it is cut where touched blocks meet
+// untouched ones, and loses the dead cell that lies across. Returns the rest, or null.
 Span *Space::cut(Span &span) {
     const Block first = span.first_block(), end = first + span.blocks;
-    const bool has_unseen_survivors = kind_ == CycleKind::young && span.has_survivors;
-    if (span.lane < first_hot_lane || has_unseen_survivors) {
+    if (span.lane < first_hot_lane) {
         return nullptr;
     }
     for (Block block = first + 1; block < end; ++block) {
