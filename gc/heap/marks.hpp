@@ -99,11 +99,12 @@ public:
     void format(Block block, size_t cell_bytes, bool has_only_leaves, bool has_headers,
                 BlockState state) const {
         const auto log2 = std::bit_width(std::min(cell_bytes, block_bytes) / granule_bytes) - 1;
+        // Reading a new page before writing it costs a second fault, which waits for other CPUs.
+        set_state(block, state);
         const unsigned before = stride_log2(block);
         store_relaxed(blocks_[block].stride_log2, static_cast<uint8_t>(log2));
         store_relaxed(blocks_[block].has_only_leaves, has_only_leaves);
         store_relaxed(blocks_[block].has_headers, has_headers);
-        set_state(block, state);
         if (stride_log2(block) != before) {
             fault_in(block);
         }

@@ -34,6 +34,14 @@ void Cards::stamp(const void *start, size_t bytes) {
     }
 }
 
+void Cards::fault_in_next_page() {
+    const size_t wanted = start_of(space_.blocks().frontier()) + deck_bytes;
+    if (faulted_in_ * card_bytes < std::min(wanted, space_.capacity())) {
+        os::touch_pages(&stamps_[faulted_in_], 1);
+        faulted_in_ += os::page_bytes();
+    }
+}
+
 void Cards::begin_cycle(bool keep) {
     are_kept_ = keep;
     std::swap(previous_, latest_);

@@ -37,6 +37,10 @@ public:
     }
     void stamp(const void *start, size_t bytes);
 
+    // Keeps the stamps' pages ahead of the heap's growth, or one barrier log of scattered slots
+    // could meet a page fault for each. For one caller at a time.
+    void fault_in_next_page();
+
     // The rest are for pauses.
 
     // An object that a callback traces may gain a reference unseen, so the next cycle comes back.
@@ -63,6 +67,7 @@ private:
 
     const Space &space_;
     os::Table<uint8_t> stamps_, deck_stamps_;
+    size_t faulted_in_ = 0; // cards
     bool are_kept_ = false;
     bool has_stamps_ = false;
     uint8_t previous_ = 1, latest_ = 2;

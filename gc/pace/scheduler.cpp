@@ -95,6 +95,9 @@ void Scheduler::direct_background() {
 // them when it comes here, or with the next cycle.
 void Scheduler::review_cards(Mutator &mutator) {
     Cards &cards = parts_.tracing.cards;
+    if (settings_.config().young_cycles != TACTUS_YOUNG_CYCLES_NEVER) {
+        cards.fault_in_next_page();
+    }
     if (cards.are_kept() && settings_.config().young_cycles == TACTUS_YOUNG_CYCLES_AUTO) {
         generations_.note_stamped(cards.stamped_bytes());
         if (is_idle() && !pacer_.has_room_to_spare()) {
