@@ -31,7 +31,7 @@ tactus_heap::tactus_heap(std::unique_ptr<Settings> &given)
                                                              WaitingEphemerons(given->capacity())},
       world(clock, given->machine().usable_cpus), roots(space, tracing.tagging),
       references(tracing, types), sampler(space, reporter, clock),
-      background(given->config().gc_threads - 1, tracing, space.blocks()),
+      background(given->config().gc_threads - 1, given->shared_cpus(), tracing, space.blocks()),
       cycle(parts(), given->config()), scheduler(parts(), cycle, *given),
       loader_type(make_loader_type(types)), initialized(given->describe()),
       own_mutator(detach_at_thread_exit) {

@@ -66,6 +66,9 @@ Settings::Settings(const tactus_config &config)
 
     if (config_.gc_threads == 0 || config_.stress) {
         config_.gc_threads = machine_.usable_cpus >= 2 && !config_.stress ? 2 : 1;
+        // The machine's load says nothing about a few CPUs that may be set aside for the process.
+        shared_cpus_ =
+            config_.gc_threads > 1 && machine_.usable_cpus == machine_.cpus ? machine_.cpus : 0;
     }
     if (config_.young_cycles == TACTUS_YOUNG_CYCLES_AUTO && config_.stress) {
         config_.young_cycles = TACTUS_YOUNG_CYCLES_RANDOM;

@@ -49,6 +49,8 @@ public:
     [[nodiscard]] const tactus_config &config() const { return config_; }
     [[nodiscard]] const os::Machine &machine() const { return machine_; }
     [[nodiscard]] size_t capacity() const { return capacity_; } // of address space
+    // The machine's CPUs, if a default marker should wait for one to be idle. Otherwise 0.
+    [[nodiscard]] unsigned shared_cpus() const { return shared_cpus_; }
     [[nodiscard]] Targets targets() const;
     [[nodiscard]] HeapSizes sizes() const;
 
@@ -68,6 +70,7 @@ private:
     std::vector<std::string> vmargs_;
     std::vector<const char *> vmarg_pointers_;
     size_t capacity_;
+    unsigned shared_cpus_ = 0;
     std::atomic<uint64_t> quantum_ns_;
     std::atomic<unsigned> utilization_;
     std::atomic<size_t> limit_;

@@ -36,6 +36,11 @@ constexpr uint64_t most_lost_percent = 30;
 constexpr uint64_t useless_ns = 200'000'000;
 constexpr uint64_t least_rest_ns = 500'000'000, most_rest_ns = 5'000'000'000;
 
+// A look at the machine's load takes a few microseconds. That load may be of low priority, or on
+// CPUs outside a container, so it holds the markers back for no longer than a rest.
+constexpr uint64_t look_every_ns = 10'000'000;
+constexpr uint64_t most_crowded_looks = most_rest_ns / look_every_ns;
+
 bool is_ahead(const std::atomic<uint64_t> &time) {
     const uint64_t ns = time.load();
     return ns != 0 && os::monotonic_ns() < ns;
@@ -43,8 +48,8 @@ bool is_ahead(const std::atomic<uint64_t> &time) {
 
 } // namespace
 
-Background::Background(unsigned threads, Tracing &tracing, Blocks &blocks)
-    : tracing_(tracing), blocks_(blocks) {
+Background::Background(unsigned threads, unsigned shared_cpus, Tracing &tracing, Blocks &blocks)
+    : tracing_(tracing), blocks_(blocks), shared_cpus_(shared_cpus) {
     for (unsigned i = 0; i < threads; ++i) {
         workers_.emplace_back(*this, tracing);
     }
@@ -65,7 +70,9 @@ void Background::stop() {
     stopping_ = false;
 }
 
-bool Background::is_resting() const { return workers_.empty() || is_ahead(resting_until_ns_); }
+bool Background::is_resting() const {
+    return workers_.empty() || is_crowded_out_.load() || is_ahead(resting_until_ns_);
+}
 bool Background::is_useful() const { return !is_resting() && !is_ahead(useless_until_ns_); }
 
 bool Background::exclude() {
@@ -82,8 +89,22 @@ bool Background::can_prefault() const {
     return target >= least_commit_target && blocks_.committed_bytes() + huge_page_bytes <= target;
 }
 
+// Finding out by trying costs a mutator a time slice: it loses its CPU, or waits for a lock of the
+// kernel's that a marker without one holds.
+void Background::look_for_idle_cpu() {
+    if (shared_cpus_ == 0 || has_had_own_cpu_.load() || awake_.load() != 0) {
+        return;
+    }
+    if (const uint64_t now = os::monotonic_ns(); now >= next_look_ns_) {
+        next_look_ns_ = now + look_every_ns;
+        crowded_looks_ = os::runnable_threads() >= shared_cpus_ ? crowded_looks_ + 1 : 0;
+        is_crowded_out_ = crowded_looks_ != 0 && crowded_looks_ <= most_crowded_looks;
+    }
+}
+
 void Background::wake_if_needed() {
     add_exclusively(pulse_, 1);
+    look_for_idle_cpu();
     for (Worker &worker : workers_) {
         if (worker.is_started && awake_.load() != 0) {
             worker.thread.keep_away();
@@ -204,6 +225,7 @@ void Background::judge(Worker &worker) {
         return;
     }
     const bool contended = (waited - before) * 100 > worked * most_lost_percent;
+    has_had_own_cpu_ = !contended;
     // Once may be chance, so the first time only arms the rest.
     const uint64_t rest = rest_ns_.load();
     resting_until_ns_ = contended && rest != 0 ? os::monotonic_ns() + rest : 0;

@@ -12,7 +12,8 @@ namespace tactus::gc {
 // first needed.
 class Background {
 public:
-    Background(unsigned threads, Tracing &tracing, Blocks &blocks);
+    // With `shared_cpus` above 0, they first wait for fewer threads than that to be runnable.
+    Background(unsigned threads, unsigned shared_cpus, Tracing &tracing, Blocks &blocks);
     Background(const Background &) = delete;
     Background &operator=(const Background &) = delete;
     ~Background();
@@ -55,6 +56,7 @@ private:
         Marker marker;
     };
 
+    void look_for_idle_cpu();
     void serve(Worker &worker);
     void watch_pulse(Worker &worker);
     bool work_once(Worker &worker);
@@ -67,6 +69,9 @@ private:
     Tracing &tracing_;
     Blocks &blocks_;
     std::list<Worker> workers_;
+    unsigned shared_cpus_;
+    uint64_t next_look_ns_ = 0, crowded_looks_ = 0;
+    std::atomic<bool> has_had_own_cpu_ = false, is_crowded_out_ = false;
     std::atomic<bool> may_mark_ = false;
     std::atomic<bool> stopping_ = false;
     std::atomic<size_t> commit_target_ = 0;

@@ -17,6 +17,25 @@
 
 namespace tactus::gc::os {
 
+namespace {
+
+// The number that follows `spaces` spaces in a short file, or 0. It allocates nothing.
+uint64_t read_field(const char *path, int spaces) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return 0;
+    }
+    std::array<char, 96> text{};
+    const char *field = read(file, text.data(), text.size() - 1) > 0 ? text.data() : nullptr;
+    close(file);
+    for (; field != nullptr && spaces > 0; --spaces) {
+        field = std::strchr(field + 1, ' ');
+    }
+    return field != nullptr ? std::strtoull(field, nullptr, 10) : 0;
+}
+
+} // namespace
+
 void yield_cpu() { sched_yield(); }
 
 void sleep_for(uint64_t ns) {
@@ -28,18 +47,13 @@ ThreadId own_thread_id() { return gettid(); }
 
 // The file holds the time run, the time waited and the count of turns.
 uint64_t waited_for_cpu_ns(ThreadId thread) {
-    std::array<char, 96> text{};
-    std::snprintf(text.data(), text.size(), "/proc/self/task/%d/schedstat", thread);
-    const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        return 0;
-    }
-    text.fill(0);
-    const bool is_read = read(file, text.data(), text.size() - 1) > 0;
-    close(file);
-    const char *second = std::strchr(text.data(), ' ');
-    return is_read && second != nullptr ? std::strtoull(second, nullptr, 10) : 0;
+    std::array<char, 48> path{};
+    std::snprintf(path.data(), path.size(), "/proc/self/task/%d/schedstat", thread);
+    return read_field(path.data(), 1);
 }
+
+// The file holds three load averages, then "runnable/all".
+uint64_t runnable_threads() { return read_field("/proc/loadavg", 3); }
 
 void sleep_while_equal(const std::atomic<uint32_t> &word, uint32_t value) {
     // Entering the heap follows a blocking call whose errno the host has yet to read.

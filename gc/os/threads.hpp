@@ -26,6 +26,9 @@ ThreadId own_thread_id();
 // How long a thread of this process has been ready to run but had no CPU. 0 if that is unknown.
 uint64_t waited_for_cpu_ns(ThreadId thread);
 
+// How many threads of the whole machine are running or waiting for a CPU. 0 if that is unknown.
+uint64_t runnable_threads();
+
 // std::atomic's own waiting yields the CPU first, which costs a whole time slice on a busy machine.
 // Sleeping may end early for no reason.
 void sleep_while_equal(const std::atomic<uint32_t> &word, uint32_t value);
