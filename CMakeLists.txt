@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tactus VERSION 0.4.0 LANGUAGES C CXX
+project(tactus VERSION 0.4.1 LANGUAGES C CXX
         DESCRIPTION "A real-time garbage collector that you can watch")
 
 option(TACTUS_LOGGING "Build the log writer, the reader and the runtime (spdlog, pugixml)" ${PROJECT_IS_TOP_LEVEL})
