@@ -71,7 +71,8 @@ void Background::stop() {
 }
 
 bool Background::is_resting() const {
-    return workers_.empty() || is_crowded_out_.load() || is_ahead(resting_until_ns_);
+    return workers_.empty() || (is_crowded_out_.load() && !has_had_own_cpu_.load()) ||
+           is_ahead(resting_until_ns_);
 }
 bool Background::is_useful() const { return !is_resting() && !is_ahead(useless_until_ns_); }
 
