@@ -61,6 +61,13 @@ std::optional<double> lasting_rise(Points points) {
     return rate;
 }
 
+// What a young cycle leaves includes all the live data, so it can show that a rise is over.
+bool has_levelled_off(Series::Point live, double rate, Series::Point remaining) {
+    const double expected = rate * in_seconds(minus(remaining.time, live.time));
+    return expected > real(live.value) / 4 &&
+           real(minus(remaining.value, live.value)) < expected / 4;
+}
+
 std::string describe_rise(Points points, double rate, Bytes max_heap) {
     const Series::Point first = points.front();
     const Series::Point last = points.back();
@@ -107,16 +114,17 @@ void HeapJudge::end_run() {
     constexpr const char *advice =
         "If the program should have levelled off, look for a leak: compare the objects by type at "
         "two moments. If not, make sure that -Xmx allows for the final size.";
-    if (const std::optional<double> rate = lasting_rise(live_.points())) {
+    const Points live = live_.points(), remaining = remaining_.points();
+    if (const std::optional<double> rate = lasting_rise(live);
+        rate && !has_levelled_off(live.back(), *rate, remaining.back())) {
         rising_ = {"rising-live-set", "The live set is rising",
-                   describe_rise(live_.points(), *rate, run_->max_heap), advice, last_cycle_};
+                   describe_rise(live, *rate, run_->max_heap), advice, last_cycle_};
         return;
     }
     // Young cycles leave old garbage behind, so they are weak evidence: use them only when
     // there is nothing better and the heap is getting full.
-    const Points remaining = remaining_.points();
     const std::optional<double> rate = lasting_rise(remaining);
-    if (rate && live_.points().empty() && remaining.back().value > run_->max_heap / 2 &&
+    if (rate && live.empty() && remaining.back().value > run_->max_heap / 2 &&
         run_->max_heap != 0) {
         rising_ = {"rising-live-set", "The live set may be rising",
                    describe_rise(remaining, *rate, run_->max_heap) +

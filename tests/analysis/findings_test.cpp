@@ -203,6 +203,20 @@ BOOST_AUTO_TEST_CASE(a_live_set_rises_only_if_it_keeps_rising) {
     repeat(20, [&] { expect(judge(30, [&](unsigned) { return 100 + random() % 20; }), "", ""); });
 }
 
+BOOST_AUTO_TEST_CASE(later_young_cycles_can_show_that_a_rise_is_over) {
+    const auto judge = [](unsigned young_cycles, Bytes growth_of_each) {
+        return judge_run([&](Heap &heap) {
+            Bytes live = 0;
+            repeat(8, [&] { heap.healthy_cycle(live += 5 * mebibyte, 1); });
+            repeat(young_cycles,
+                   [&] { heap.healthy_cycle(live += growth_of_each, 1, TACTUS_CYCLE_SCAVENGE); });
+        });
+    };
+    expect(judge(20, 0), "", "");
+    expect(judge(20, 5 * mebibyte), "rising-live-set", "from 5 MiB to 40 MiB");
+    expect(judge(1, 0), "rising-live-set", "from 5 MiB to 40 MiB");
+}
+
 BOOST_AUTO_TEST_CASE(young_cycles_tell_the_live_data_only_for_want_of_better) {
     const auto old_data_grows = [](bool with_global_cycles) {
         return judge_run([&](Heap &heap) {
