@@ -45,7 +45,6 @@ public:
 
     // Faults in one huge page ahead of the allocator. False if there is none left to do.
     bool prefault_next();
-    [[nodiscard]] bool is_prefaulting() const { return prefaulting_.load() != 0; }
 
 private:
     [[nodiscard]] size_t find_free(size_t count);

@@ -261,7 +261,7 @@ size_t Pacer::bytes_to_keep() const { return bytes(keep_ - real(load_.external))
 
 // With pauses taking a share g, the room lasts lasting / (1 - g), and in that time the work gets
 // g + help of each nanosecond. Solve for the g at which it just gets done.
-double Pacer::needed_share(double growth, double margin, double room, bool is_helped) const {
+double Pacer::needed_share(double growth, double margin, double room) const {
     double remaining_ns = 0;
     double help = offered_share_;
     if (stage_ == Stage::marking) {
@@ -271,7 +271,7 @@ double Pacer::needed_share(double growth, double margin, double room, bool is_he
                                     : (live_ + growth * (expected_live() - live_)) * work_per_byte_;
         const double left = expected - work_done();
         remaining_ns = (std::max(left, -left / 2) + expected / 32) / increment_speed();
-        help += is_helped ? background_speed() / increment_speed() : 0;
+        help += load_.has_background ? background_speed() / increment_speed() : 0;
         // Should all of the heap prove live, the most share must still be enough.
         const double at_worst =
             (is_young_ ? all_young : real(at_start_.occupied) * work_per_byte_) - work_done();
@@ -306,18 +306,13 @@ double Pacer::share(bool only_increments_can_work) const {
     const double top = less_reserve(usable_bytes());
     const double spare = std::max(top - expected_kept(), 0.0);
     const double last_byte = std::min(top, real(at_start_.occupied) + spare * most_of_spare);
-    const double urgent = needed_share(0.5, 1, last_byte - occupied, load_.has_background);
+    const double urgent = needed_share(0.5, 1, last_byte - occupied);
     if ((only_increments_can_work || !load_.has_background) && !helped_by_host) {
         return std::max(urgent, cruising_share());
     }
     // Helping early within the target is better than passing it later.
     const double comfortable = std::min(last_byte, 1.5 * real(goal()));
-    double eager = needed_share(1, 1.1, comfortable - occupied, load_.has_background);
-    if (load_.is_faulting && !is_growing()) {
-        // The marker may be gone for milliseconds. Helping costs less than running out of pages.
-        const double with_pages = real(load_.committed + load_.external);
-        eager = std::max(eager, needed_share(1, 1.1, with_pages - occupied, false));
-    }
+    const double eager = needed_share(1, 1.1, comfortable - occupied);
     return std::max(urgent, std::min(eager, cruising_share()));
 }
 

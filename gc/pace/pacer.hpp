@@ -36,7 +36,6 @@ struct Load {
     uint64_t faulting_ns = 0;    // that the background thread spent on new pages
     uint64_t finishing_work = 0; // if all that is finalizable or unloadable were to die
     bool has_background = false; // a marker thread can help now
-    bool is_faulting = false;    // but it is busy with a new page
     bool has_young_cycles = false;
     bool is_running_out = false; // of blocks, even if `occupied` leaves room
 };
@@ -98,8 +97,7 @@ private:
     [[nodiscard]] double increment_speed() const;
     [[nodiscard]] double background_speed(double excused_ns = 0) const;
     [[nodiscard]] double work_done() const;
-    [[nodiscard]] double needed_share(double growth, double margin, double room,
-                                      bool is_helped) const;
+    [[nodiscard]] double needed_share(double growth, double margin, double room) const;
     void account_for_pages(const Load &before);
     void learn_slowdown();
 

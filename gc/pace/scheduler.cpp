@@ -80,7 +80,6 @@ void Scheduler::observe(uint64_t now) {
                     .finishing_work = parts_.references.watched() * work_per_finalizer +
                                       parts_.types.unloadable() * work_per_type,
                     .has_background = parts_.world.has_spare_cpu() && background.is_useful(),
-                    .is_faulting = parts_.space.blocks().is_prefaulting(),
                     .has_young_cycles = parts_.tracing.cards.are_kept(),
                     .is_running_out = parts_.space.is_running_out()});
 }

@@ -217,33 +217,6 @@ BOOST_AUTO_TEST_CASE(slow_pages_are_taken_only_as_fast_as_marking_pays_for_them)
     }
 }
 
-BOOST_AUTO_TEST_CASE(increments_help_a_marker_that_is_faulting_if_pages_would_run_out) {
-    constexpr uint64_t ms = 1'000'000;
-    const auto share = [](bool is_faulting, size_t spare_pages) {
-        Pacer pacer({.limit = 512 * MiB, .ceiling = 512 * MiB}, target, 0);
-        Load load{
-            .occupied = 64 * MiB, .committed = 64 * MiB + spare_pages, .has_background = true};
-        for (int cycle = 0; cycle < 2; ++cycle) {
-            load.now_ns += 16 * ms;
-            load.allocated += 64 * MiB;
-            pacer.observe(load);
-            pacer.begin_cycle();
-            load.now_ns += ms / 2;
-            load.background_work += 25'000;
-            pacer.observe(load);
-            pacer.end_cycle(64 * MiB);
-        }
-        load.is_faulting = is_faulting;
-        pacer.observe(load);
-        pacer.begin_cycle();
-        return pacer.share(false);
-    };
-    BOOST_TEST(share(false, 4 * MiB) == 0);
-    BOOST_TEST(share(true, 4 * MiB) > 0.2);
-    BOOST_TEST(share(true, 0) <= 1 - target);
-    BOOST_TEST(share(true, 256 * MiB) < 0.02);
-}
-
 BOOST_AUTO_TEST_CASE(running_out_of_blocks_takes_all_the_time_whatever_cells_are_free) {
     Pacer pacer({.limit = 256 * MiB, .ceiling = 256 * MiB}, target, 0);
     pacer.observe({.now_ns = 1, .occupied = 64 * MiB});
