@@ -1,6 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(tactus VERSION 0.4.1 LANGUAGES C CXX
         DESCRIPTION "A real-time garbage collector that you can watch")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Tactus needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
 
 option(TACTUS_LOGGING "Build the log writer, the reader and the runtime (spdlog, pugixml)" ${PROJECT_IS_TOP_LEVEL})
 option(TACTUS_PROGRAMS "Build the tactus command and the samples" ${PROJECT_IS_TOP_LEVEL})

@@ -22,8 +22,9 @@ public:
     // A time before the last counts as the last.
     void add(Ns time, std::uint64_t value) {
         merge({time, value});
-        while (points_.size() > capacity_)
-            [[unlikely]] { thin(); }
+        while (points_.size() > capacity_) [[unlikely]] {
+            thin();
+        }
     }
 
     [[nodiscard]] const std::vector<Point> &points() const { return points_; }

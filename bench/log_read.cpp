@@ -44,7 +44,7 @@ public:
     Trial(const std::string &kind, double mb, int runs) : kind_(kind), runs_(runs) {
         const auto write = kind == "openj9" ? write_openj9_log : write_tactus_log;
         pauses_ = write(log_.path(), static_cast<uint64_t>(mb * 1e6));
-        struct stat file {};
+        struct stat file{};
         stat(log_.path().c_str(), &file);
         mb_ = static_cast<double>(file.st_size) / 1e6;
         xmllint_ = time("xmllint --stream", {"xmllint", "--stream", "--noout", log_.path()});
@@ -86,8 +86,8 @@ private:
 
     void require_every_pause(std::string json) const {
         std::erase_if(json, [](char letter) { return letter == ' ' || letter == '\n'; });
-        if (json.find("\"count\":" + std::to_string(pauses_) + ',') == std::string::npos ||
-            json.find("\"problems\":[]") == std::string::npos) {
+        if (!json.contains("\"count\":" + std::to_string(pauses_) + ',') ||
+            !json.contains("\"problems\":[]")) {
             throw std::runtime_error("tactus summary misread the " + kind_ + " log");
         }
     }

@@ -85,7 +85,7 @@ private:
     }
 
     std::string name_;
-    std::vector<uint64_t> memory_ = std::vector<uint64_t>(size_t{8} << 20);
+    std::vector<uint64_t> memory_ = std::vector<uint64_t>(8UZ << 20);
     size_t cursor_ = 0;
     std::vector<double> in_pause_ns_, after_ns_;
     double other_threads_s_ = 0, wall_s_ = 0;
@@ -236,14 +236,14 @@ Table log_benchmark(Flags &flags) {
 
     Table table;
     for (const std::string &part : every_part) {
-        if (!parts.empty() && std::ranges::count(parts, part) == 0) {
+        if (!parts.empty() && !std::ranges::contains(parts, part)) {
             continue;
         }
         const Table rows = part == "increment" ? increment_rows(runs)
                            : part == "delay"   ? Table{delay_row(runs)}
                            : part == "read"    ? reading.measure(runs)
                                                : Table{workload_row(part, runs, churn)};
-        table.insert(table.end(), rows.begin(), rows.end());
+        table.append_range(rows);
     }
     return table;
 }

@@ -39,10 +39,10 @@ mode_t mode_of_a_new_file() {
 
 OutputFile::OutputFile(std::string path, const std::vector<std::string> &inputs)
     : path_(std::move(path)), target_(path_) {
-    struct stat output {};
+    struct stat output{};
     const bool exists = describe(path_, STDOUT_FILENO, output);
     for (const std::string &name : inputs) {
-        struct stat input {};
+        struct stat input{};
         if (exists && S_ISREG(output.st_mode) && describe(name, STDIN_FILENO, input) &&
             input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
             throw std::runtime_error("the output would overwrite the input " + name);

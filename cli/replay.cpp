@@ -16,7 +16,7 @@ namespace {
 // The library stays loaded, so that its listeners outlive the hooks and it can report at exit.
 void load_subscriber(const std::string &path, J9HookInterface **hooks) {
     // Without a slash, dlopen would look everywhere but the working directory.
-    const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
+    const std::string file = path.contains('/') ? path : "./" + path;
     void *library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (library == nullptr) {
         throw std::runtime_error(dlerror());

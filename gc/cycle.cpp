@@ -1,6 +1,7 @@
 #include "gc/cycle.hpp"
 
 #include <cassert>
+#include <utility>
 
 namespace tactus::gc {
 
@@ -9,7 +10,7 @@ namespace {
 // The embedder's code, or free(), costs about this many references.
 constexpr size_t work_per_callback = 16;
 
-Step after(Step step) { return static_cast<Step>(static_cast<uint8_t>(step) + 1); }
+Step after(Step step) { return static_cast<Step>(std::to_underlying(step) + 1); }
 
 } // namespace
 

@@ -114,7 +114,7 @@ bool Breakpoints::settle(Breakpoint &breakpoint, std::string_view source) const 
 
 void Breakpoints::settle_if_loaded(Breakpoint &breakpoint) const {
     std::vector<std::string_view> sources = lines_.sources();
-    const bool is_exact = std::ranges::count(sources, breakpoint.source) > 0;
+    const bool is_exact = std::ranges::contains(sources, breakpoint.source);
     std::erase_if(sources, [&](std::string_view source) {
         return is_exact ? source != breakpoint.source : !is_named(source, breakpoint.source);
     });

@@ -75,7 +75,7 @@ Probe &Probe::tag(Tag tag) {
     return *this;
 }
 
-bool Probe::has_tag(Tag tag) const { return std::ranges::find(tags_, tag) != tags_.end(); }
+bool Probe::has_tag(Tag tag) const { return std::ranges::contains(tags_, tag); }
 
 Instrument Probe::attach(StandardListener listener, std::string_view name) {
     if (!hooks_) {

@@ -25,7 +25,7 @@ void add_words(Arguments &arguments, const char *text, const std::string &source
     if (!words) {
         throw BadOption("a quote is not closed in " + source);
     }
-    arguments.insert(arguments.end(), words->begin(), words->end());
+    arguments.append_range(*words);
 }
 
 void add_environment(Arguments &arguments) {

@@ -80,7 +80,7 @@ std::optional<std::vector<std::string>> split_words(std::string_view text) {
             quote = c;
         } else if (quote != 0 && c == quote) {
             quote = 0;
-        } else if (quote == 0 && std::string_view(" \t\r\n").find(c) != text.npos) {
+        } else if (quote == 0 && std::string_view(" \t\r\n").contains(c)) {
             words.emplace_back();
         } else {
             words.back() += c;

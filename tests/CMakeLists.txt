@@ -1,5 +1,5 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS unit_test_framework)
-if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # It blames us for the __COUNTER__ in Boost.Test's macros.
   target_compile_options(Boost::unit_test_framework INTERFACE -Wno-c2y-extensions)
 endif()

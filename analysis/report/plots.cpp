@@ -171,7 +171,7 @@ std::string Plots::json(const Statistics &statistics) const {
     const Figures figures = statistics.figures();
     Pairs used = pairs_of(peaks_);
     const Pairs troughs = pairs_of(troughs_);
-    used.insert(used.end(), troughs.begin(), troughs.end());
+    used.append_range(troughs);
     std::sort(used.begin(), used.end());
     used.erase(std::unique(used.begin(), used.end()), used.end());
 

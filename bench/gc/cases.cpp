@@ -16,7 +16,7 @@ namespace {
 
 Names operator+(Names names, const Names &more) {
     for (const std::string &name : more) {
-        if (std::ranges::count(names, name) == 0) {
+        if (!std::ranges::contains(names, name)) {
             names.push_back(name);
         }
     }
@@ -79,10 +79,6 @@ const Group groups[] = {
     {"crowded", "standard", tactus + Names{"boehm"} + noise_floor, {"one-cpu", "busy-neighbour"}},
 };
 
-bool has(const Names &names, const std::string &name) {
-    return std::ranges::count(names, name) != 0;
-}
-
 const Names &either(const Names &chosen, const Names &usual) {
     return chosen.empty() ? usual : chosen;
 }
@@ -135,12 +131,13 @@ Selection every_choice() {
 
 std::vector<Case> select_cases(const Selection &selection) {
     const auto is_selected = [&](const Group &group, const Workload &workload) {
-        const bool named = has(selection.workloads, workload.name);
+        const bool named = std::ranges::contains(selection.workloads, workload.name);
         if (selection.groups.empty()) {
             return group.name == workload.group &&
                    (selection.workloads.empty() ? group.name == "standard" : named);
         }
-        return (has(selection.groups, group.name) || has(selection.groups, "all")) &&
+        return (std::ranges::contains(selection.groups, group.name) ||
+                std::ranges::contains(selection.groups, "all")) &&
                group.workloads_of == workload.group && (selection.workloads.empty() || named);
     };
     std::vector<Case> cases;
@@ -148,7 +145,8 @@ std::vector<Case> select_cases(const Selection &selection) {
         for (const std::string &machine : either(selection.machines, group.machines)) {
             for (const std::string &collector : either(selection.collectors, group.collectors)) {
                 const Case which{workload.name, collector, machine};
-                if (has(workload.collectors, collector) && std::ranges::count(cases, which) == 0) {
+                if (std::ranges::contains(workload.collectors, collector) &&
+                    !std::ranges::contains(cases, which)) {
                     cases.push_back(which);
                 }
             }

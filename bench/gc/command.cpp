@@ -58,7 +58,7 @@ std::string text_of(const Row &row, std::string_view name) {
 std::vector<size_t> shuffled_within_workloads(const std::vector<Case> &cases,
                                               std::mt19937 &random) {
     std::vector<size_t> order(cases.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     for (auto first = order.begin(); first != order.end();) {
         const auto end = std::find_if(first, order.end(), [&](size_t i) {
             return cases[i].workload != cases[*first].workload;
@@ -125,7 +125,7 @@ void add_ratios(Table &table) {
             for (const Row &peer : table) {
                 if (text_of(peer, "workload") == text_of(row, "workload") &&
                     text_of(peer, "machine") == text_of(row, "machine") &&
-                    std::ranges::count(ratio.peers, text_of(peer, "collector")) != 0) {
+                    std::ranges::contains(ratio.peers, text_of(peer, "collector"))) {
                     figures.push_back(peer.get(ratio.figure));
                 }
             }

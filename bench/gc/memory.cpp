@@ -39,7 +39,7 @@ void Malloc::open(Trial &trial, size_t) {
 }
 
 void *FreeLists::more_cells(size_t bytes) {
-    constexpr size_t huge_page = size_t{2} << 20;
+    constexpr size_t huge_page = 2UZ << 20;
     auto *cells = construct<char>(std::aligned_alloc(huge_page, huge_page));
     madvise(cells, huge_page, MADV_HUGEPAGE);
     void *list = nullptr;

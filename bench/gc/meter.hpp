@@ -17,7 +17,7 @@ inline constexpr std::array mmu_windows_ms{0.1,  0.15, 0.2,  0.3,  0.5,  0.7,  1
 // Aligned, so that no two threads write to one cache line.
 class alignas(64) Meter {
 public:
-    Meter() { gaps_.reserve(size_t{1} << 20); }
+    Meter() { gaps_.reserve(1UZ << 20); }
 
     void start(uint64_t now) {
         gaps_.clear();

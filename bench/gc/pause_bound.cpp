@@ -172,7 +172,7 @@ void run_ephemeron_chain(Trial &trial) {
     Attack attack(trial, 120);
     const size_t count = trial.scaled(1'000'000);
     std::vector<size_t> places(count);
-    std::iota(places.begin(), places.end(), 0);
+    std::ranges::iota(places, 0);
     Random random;
     for (size_t i = 1; i < count; ++i) {
         std::swap(places[i], places[random.below(i + 1)]);
@@ -297,17 +297,17 @@ void run_unloading(Trial &trial) {
 // bytes, and half are references, which must be zeroed and traced.
 void run_mixed_sizes(Trial &trial) {
     Attack attack(trial, 480);
-    const size_t bytes_per_size = std::max<size_t>(16, trial.scaled(size_t{16} << 20));
+    const size_t bytes_per_size = std::max<size_t>(16, trial.scaled(16UZ << 20));
     const auto sizes =
         std::min<size_t>(21, static_cast<size_t>(std::bit_width(bytes_per_size / 16)));
     constexpr size_t most_kept = 4096;
     void **kept = attack.hold(0, attack.make_slots<void>(sizes * most_kept));
     const auto count_of = [&](size_t size_index) {
-        return std::clamp<size_t>(bytes_per_size / (size_t{16} << size_index), 2, most_kept);
+        return std::clamp<size_t>(bytes_per_size / (16UZ << size_index), 2, most_kept);
     };
     Random random;
     const auto replace = [&](size_t size_index, size_t place) {
-        const size_t most = size_t{16} << size_index;
+        const size_t most = 16UZ << size_index;
         const size_t bytes = std::max<size_t>(16, most - random.below(most / 2));
         void *&slot = kept[size_index * most_kept + place];
         if (place % 2 == 0) {

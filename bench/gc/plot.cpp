@@ -94,7 +94,7 @@ std::string plot_mmu(const Table &results) {
     for (const Row &row : results) {
         if (row.find("mmu_curve") != nullptr) {
             rows.push_back(row);
-            if (std::ranges::count(titles, title_of(row)) == 0) {
+            if (!std::ranges::contains(titles, title_of(row))) {
                 titles.push_back(title_of(row));
             }
         }

@@ -52,7 +52,7 @@ private:
         using Layout = tactus::Layout<Node, &Node::left, &Node::right>;
     };
 
-    static size_t node_count(int depth) { return (size_t{2} << depth) - 1; }
+    static size_t node_count(int depth) { return (2UZ << depth) - 1; }
 
     uint64_t churn(size_t nodes_per_depth, size_t live_nodes) {
         uint64_t checksum = 0;

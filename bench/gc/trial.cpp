@@ -25,7 +25,7 @@ public:
           ends_(subscribe<MM_MetronomeIncrementEndEvent>(heap.hooks(), [this](const auto &event) {
               lengths_us_.push_back(static_cast<double>(event.timestamp - start_ns_) / 1e3);
           })) {
-        lengths_us_.reserve(size_t{1} << 22);
+        lengths_us_.reserve(1UZ << 22);
     }
 
     void restart() {

@@ -20,9 +20,9 @@ using Offset = size_t;  // bytes from the heap's base; no object lies at 0
 using Block = uint32_t; // block 0 is never used, so 0 means none
 using Lane = uint32_t;  // lane 0 is always empty
 
-constexpr size_t KiB = size_t{1} << 10;
-constexpr size_t MiB = size_t{1} << 20;
-constexpr size_t GiB = size_t{1} << 30;
+constexpr size_t KiB = 1UZ << 10;
+constexpr size_t MiB = 1UZ << 20;
+constexpr size_t GiB = 1UZ << 30;
 
 constexpr size_t word_bytes = sizeof(uintptr_t);
 constexpr size_t cache_line_bytes = TACTUS_CACHE_LINE;

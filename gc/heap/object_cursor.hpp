@@ -22,7 +22,7 @@ public:
             }
             block_ = span != nullptr ? span->first_block() + span->blocks : block_ + 1;
             cell_ = 0;
-            if (!spend(size_t{1})) {
+            if (!spend(1UZ)) {
                 return false;
             }
         }

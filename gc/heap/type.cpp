@@ -71,8 +71,7 @@ Type::Type(const tactus_type_spec &spec)
 
 // Each hot type ties up a block or more, which a small heap cannot afford many times over.
 Types::Types(size_t capacity, size_t limit)
-    : max_types_(std::min(capacity / 128, size_t{1} << 24)), table_(max_types_),
-      free_ids_(max_types_),
+    : max_types_(std::min(capacity / 128, 1UZ << 24)), table_(max_types_), free_ids_(max_types_),
       spare_lanes_(std::min<size_t>(lane_count - first_hot_lane, limit / block_bytes / 8)) {}
 
 Types::~Types() {

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <span>
+#include <utility>
 
 namespace tactus::gc {
 
@@ -92,9 +93,9 @@ private:
     };
 
     [[nodiscard]] const List &list(Audience audience) const {
-        return lists_[static_cast<size_t>(audience)];
+        return lists_[std::to_underlying(audience)];
     }
-    List &list(Audience audience) { return lists_[static_cast<size_t>(audience)]; }
+    List &list(Audience audience) { return lists_[std::to_underlying(audience)]; }
     uint32_t spare_packet();
     void leave_grey(std::span<const Item> items);
 

@@ -67,10 +67,10 @@ ContainerLimits container_limits(const std::string &root) {
                 const Numbers quota = read_numbers(folder + "/cpu.max");
                 tighten(limits.cpus, quota.first, quota.second);
             }
-            if (listed.find(",memory,") != std::string::npos) {
+            if (listed.contains(",memory,")) {
                 tighten(limits.memory_bytes, read_numbers(folder + "/memory.limit_in_bytes").first);
             }
-            if (listed.find(",cpu,") != std::string::npos) {
+            if (listed.contains(",cpu,")) {
                 tighten(limits.cpus, read_numbers(folder + "/cpu.cfs_quota_us").first,
                         read_numbers(folder + "/cpu.cfs_period_us").first);
             }

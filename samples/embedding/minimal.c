@@ -9,27 +9,27 @@ typedef struct Node {
     long number;
 } Node;
 
-int main(void) {
+int main() {
     tactus_config config = tactus_config_default();
     config.max_bytes = 16 << 20;
     tactus_error error = {"out of memory"};
     tactus_heap *heap = tactus_heap_create(&config, &error);
-    tactus_mutator *mutator = heap ? tactus_attach(heap, "main") : NULL;
+    tactus_mutator *mutator = heap ? tactus_attach(heap, "main") : nullptr;
 
     const size_t slots[] = {offsetof(Node, next)};
     const tactus_type_spec spec = {
         .name = "Node", .size = sizeof(Node), .layout = {.plain = slots, .plain_count = 1}};
-    tactus_type *node_type = mutator ? tactus_type_create(mutator, &spec, &error) : NULL;
+    tactus_type *node_type = mutator ? tactus_type_create(mutator, &spec, &error) : nullptr;
     if (!node_type) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
 
-    Node *oldest = NULL; /* a root, so the whole queue stays alive */
+    Node *oldest = nullptr; /* a root, so the whole queue stays alive */
     tactus_scope scope;
     tactus_scope_open(mutator, &scope, &oldest, 1, TACTUS_SLOT_PLAIN);
 
-    Node *newest = NULL;
+    Node *newest = nullptr;
     for (long number = 0; number < 5000000; number++) {
         Node *node = tactus_alloc(mutator, node_type); /* the collector may run here */
         if (!node) {

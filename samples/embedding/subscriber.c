@@ -8,8 +8,7 @@ typedef struct Pauses {
 } Pauses;
 
 /* A listener runs inside the pause, so it is brief and leaves the heap alone. */
-static void on_increment(J9HookInterface **hooks, UDATA event, void *payload, void *data) {
-    (void)hooks;
+static void on_increment(J9HookInterface **, UDATA event, void *payload, void *data) {
     Pauses *pauses = data;
     if (event == J9HOOK_MM_PRIVATE_METRONOME_INCREMENT_START) {
         pauses->started_ns = ((const MM_MetronomeIncrementStartEvent *)payload)->timestamp;
@@ -26,13 +25,13 @@ static bool listen_to(tactus_heap *heap, UDATA event, Pauses *pauses) {
     return (*hooks)->J9HookRegister(hooks, event, on_increment, pauses) == 0;
 }
 
-int main(void) {
+int main() {
     Pauses pauses = {0};
     const tactus_type_spec spec = {.name = "Garbage", .size = 64};
     tactus_error error = {"out of memory"};
-    tactus_heap *heap = tactus_heap_create(NULL, &error);
-    tactus_mutator *mutator = heap ? tactus_attach(heap, "main") : NULL;
-    tactus_type *type = mutator ? tactus_type_create(mutator, &spec, &error) : NULL;
+    tactus_heap *heap = tactus_heap_create(nullptr, &error);
+    tactus_mutator *mutator = heap ? tactus_attach(heap, "main") : nullptr;
+    tactus_type *type = mutator ? tactus_type_create(mutator, &spec, &error) : nullptr;
     if (!type || !listen_to(heap, J9HOOK_MM_PRIVATE_METRONOME_INCREMENT_START, &pauses) ||
         !listen_to(heap, J9HOOK_MM_PRIVATE_METRONOME_INCREMENT_END, &pauses)) {
         fprintf(stderr, "%s\n", error.message);

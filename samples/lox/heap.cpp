@@ -9,7 +9,7 @@ namespace tactus::lox {
 namespace {
 
 // Only the part of the stack that a script reaches ever takes memory.
-constexpr std::size_t stack_slots = std::size_t{1} << 19;
+constexpr std::size_t stack_slots = 1UZ << 19;
 // Room past the limit for Position::keeping and for calls from natives.
 constexpr std::size_t spare_stack_slots = 64;
 constexpr std::size_t permanent_chunk_slots = 256;

@@ -19,8 +19,8 @@ Position caller_of(Frame frame) { return Position{frame, nullptr}.caller(); }
 // A frame for a call that has no node: its site is `at`, with all that `at` keeps.
 struct HostCall {
     HostCall(const Position &at, Value callee)
-        : site{at.site->code, at.site->line, at.site->depth + at.kept}, frame{at.top() +
-                                                                              Frame::header} {
+        : site{at.site->code, at.site->line, at.site->depth + at.kept},
+          frame{at.top() + Frame::header} {
         frame.call_site() = Value::of(&site);
         frame.function() = callee;
         frame[0] = Value::nil();

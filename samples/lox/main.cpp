@@ -110,7 +110,7 @@ Subscription sample_allocations(tactus_heap *heap) {
     static constexpr std::size_t densest = instrument::AllocationProfile::suggested_sample_bytes;
     tactus_heap_sample_allocations(heap, densest);
     return subscribe<tactus_allocation_sample_event>(
-        tactus_heap_hooks(heap), [heap, allocated = std::size_t{0}](const auto &sample) mutable {
+        tactus_heap_hooks(heap), [heap, allocated = 0UZ](const auto &sample) mutable {
             allocated += sample.weight;
             tactus_heap_sample_allocations(heap, std::clamp(allocated / 256, densest, 8 * densest));
         });

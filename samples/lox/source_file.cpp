@@ -10,7 +10,7 @@
 namespace tactus::lox {
 namespace {
 
-constexpr std::size_t max_source_bytes = std::size_t{64} << 20;
+constexpr std::size_t max_source_bytes = 64UZ << 20;
 
 std::string read_bytes(const std::string &path) {
     const auto close = [](std::FILE *file) { std::fclose(file); };
@@ -36,7 +36,7 @@ std::string read_source(const std::string &path) {
         throw std::runtime_error("It is UTF-16; save it as UTF-8");
     }
     // Where lines end in LF, the language takes a lone CR for a blank.
-    const char lone_cr = bytes.find('\n') == std::string::npos ? '\n' : '\r';
+    const char lone_cr = bytes.contains('\n') ? '\r' : '\n';
     std::string text;
     text.reserve(bytes.size());
     for (std::size_t i = bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0; i < bytes.size(); ++i) {

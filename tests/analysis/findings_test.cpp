@@ -64,8 +64,8 @@ Judgement judge_log(const Log &log) { return judge_text(log.finished()); }
 
 void expect(const Judgement &judgement, const std::string &findings, const std::string &evidence) {
     BOOST_TEST(judgement.findings == findings);
-    BOOST_TEST(judgement.text.find(evidence) != std::string::npos, "no \"" << evidence << "\" in:\n"
-                                                                           << judgement.text);
+    BOOST_CHECK_MESSAGE(judgement.text.contains(evidence), "no \"" << evidence << "\" in:\n"
+                                                                   << judgement.text);
 }
 
 void repeat(unsigned count, const std::function<void()> &action) {
@@ -165,7 +165,7 @@ BOOST_AUTO_TEST_CASE(a_debugging_option_is_named_in_place_of_preemption) {
         expect(judgement, "overrun", "The run had " + name + " on.");
         expect(judgement, "overrun", "up to 6 ms, with " + name + " on.");
         expect(judgement, "overrun", "%, with " + name + " on.");
-        BOOST_TEST(judgement.text.find("preempt") == std::string::npos);
+        BOOST_TEST(!judgement.text.contains("preempt"));
     }
 }
 

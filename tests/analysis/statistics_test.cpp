@@ -56,8 +56,8 @@ BOOST_AUTO_TEST_CASE(mmu_equals_that_of_trying_every_window) {
             paused.insert(paused.end(), duration, true);
         }
         for (const Mmu::Window &window : mmu.windows()) {
-            BOOST_TEST(window.worst_paused == most_paused(paused, window.length),
-                       "seed " << seed << ", window " << window.length);
+            BOOST_CHECK_MESSAGE(window.worst_paused == most_paused(paused, window.length),
+                                "seed " << seed << ", window " << window.length);
         }
     }
 }

@@ -89,5 +89,5 @@ BOOST_AUTO_TEST_CASE(every_other_workload_runs) {
 BOOST_AUTO_TEST_CASE(a_failed_run_fails_the_benchmark) {
     const Outcome outcome = run_gc("--workloads trees --collectors tactus --options=-Xnonsense");
     BOOST_TEST(outcome.exit_code == 1);
-    BOOST_TEST(outcome.err.find("-Xnonsense") != std::string::npos);
+    BOOST_TEST(outcome.err.contains("-Xnonsense"));
 }

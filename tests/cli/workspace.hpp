@@ -50,7 +50,7 @@ struct Workspace {
 
 inline boost::test_tools::assertion_result contains(const std::string &text,
                                                     const std::string &part) {
-    boost::test_tools::assertion_result found = text.find(part) != std::string::npos;
+    boost::test_tools::assertion_result found = text.contains(part);
     found.message() << "looking for \"" << part << "\" in:\n" << text.substr(0, 2000);
     return found;
 }

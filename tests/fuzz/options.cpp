@@ -34,7 +34,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(!rotating || name.numbered(1) != name.numbered(2));
     } catch (const BadOption &refusal) {
         const std::string_view message = refusal.what();
-        require(message.find(": ") != message.npos);
+        require(message.contains(": "));
         require(std::ranges::none_of(message, [](unsigned char c) { return c < ' '; }));
     }
     return 0;

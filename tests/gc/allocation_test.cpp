@@ -71,24 +71,12 @@ BOOST_FIXTURE_TEST_CASE(a_senseless_type_is_refused_with_a_reason, TestHeap) {
     static constexpr size_t first[] = {0};
     using Spec = tactus_type_spec;
     void (*const spoilers[])(Spec &) = {
-        [](Spec &spec) {
-            spec.layout = {unaligned, 1, nullptr, 0};
-        },
-        [](Spec &spec) {
-            spec.layout = {nullptr, 0, beyond, 1};
-        },
-        [](Spec &spec) {
-            spec.layout = {wraps, 1, nullptr, 0};
-        },
-        [](Spec &spec) {
-            spec.layout = {nullptr, 1, nullptr, 0};
-        },
-        [](Spec &spec) {
-            spec.element_layout = {first, 1, nullptr, 0};
-        },
-        [](Spec &spec) {
-            spec.element_size = 12, spec.element_layout = {first, 1, nullptr, 0};
-        },
+        [](Spec &spec) { spec.layout = {unaligned, 1, nullptr, 0}; },
+        [](Spec &spec) { spec.layout = {nullptr, 0, beyond, 1}; },
+        [](Spec &spec) { spec.layout = {wraps, 1, nullptr, 0}; },
+        [](Spec &spec) { spec.layout = {nullptr, 1, nullptr, 0}; },
+        [](Spec &spec) { spec.element_layout = {first, 1, nullptr, 0}; },
+        [](Spec &spec) { spec.element_size = 12, spec.element_layout = {first, 1, nullptr, 0}; },
         [](Spec &spec) {
             spec.size += 4, spec.element_size = 8, spec.element_layout = {first, 1, nullptr, 0};
         },
@@ -191,9 +179,8 @@ BOOST_FIXTURE_TEST_CASE(one_object_can_fill_nearly_the_whole_heap, TestHeap) {
 
 BOOST_FIXTURE_TEST_CASE(sizes_that_overflow_fail_cleanly, TestHeap) {
     Local<Node> kept(mutator, list(100));
-    for (const size_t length :
-         {SIZE_MAX, SIZE_MAX - 7, SIZE_MAX / 8, SIZE_MAX / 8 + 1, SIZE_MAX / 8 + 2, size_t{1} << 32,
-          (size_t{1} << 32) + 1, 33 * MiB}) {
+    for (const size_t length : {SIZE_MAX, SIZE_MAX - 7, SIZE_MAX / 8, SIZE_MAX / 8 + 1,
+                                SIZE_MAX / 8 + 2, 1UZ << 32, (1UZ << 32) + 1, 33 * MiB}) {
         BOOST_TEST_INFO_SCOPE("length " << length);
         BOOST_TEST(tactus_alloc_array(mutator, array_type, length) == nullptr);
         BOOST_TEST(tactus_alloc_array(mutator, bytes_type, length) == nullptr);

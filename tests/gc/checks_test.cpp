@@ -24,7 +24,7 @@ struct Verified : TestHeap {
     void expect_misuse(std::initializer_list<const char *> words) {
         const std::string message = take_misuses();
         for (const char *word : words) {
-            BOOST_TEST(contains(message, word), "no '" << word << "' in: " << message);
+            BOOST_CHECK_MESSAGE(message.contains(word), "no '" << word << "' in: " << message);
         }
     }
 
@@ -171,7 +171,7 @@ BOOST_AUTO_TEST_CASE(by_default_a_misuse_is_printed_and_aborts) {
     BOOST_TEST(read(channel[0], message, sizeof message - 1) > 0);
     close(channel[0]);
     BOOST_TEST(exit_code == SIGABRT);
-    BOOST_TEST(contains(message, "listener"), message);
+    BOOST_CHECK_MESSAGE(std::string_view(message).contains("listener"), message);
 }
 
 BOOST_AUTO_TEST_CASE(stress_takes_tiny_increments_repeatably) {
@@ -212,12 +212,12 @@ BOOST_AUTO_TEST_CASE(stress_exposes_a_root_that_is_missing_for_one_allocation) {
         message = gc.take_misuses();
         *head = nullptr;
     }
-    BOOST_TEST(contains(message, "root"), message);
+    BOOST_CHECK_MESSAGE(message.contains("root"), message);
 }
 
 #ifdef __SANITIZE_ADDRESS__
 BOOST_AUTO_TEST_CASE(freed_cells_are_poisoned) {
-    for (const size_t size : {size_t{8}, size_t{200}, 3 * KiB, 300 * KiB}) {
+    for (const size_t size : {8UZ, 200UZ, 3 * KiB, 300 * KiB}) {
         BOOST_TEST_INFO_SCOPE("size " << size);
         Local<void, 2> kept(mutator, tactus_alloc_array(mutator, bytes_type, size));
         auto *dropped = static_cast<char *>(tactus_alloc_array(mutator, bytes_type, size));

@@ -166,10 +166,6 @@ void mark_destroyed(void *node, void *) {
     }
 }
 
-bool contains(const std::string &text, const std::string &part) {
-    return text.find(part) != std::string::npos;
-}
-
 uint64_t from_environment(const char *name, uint64_t otherwise) {
     const char *text = std::getenv(name);
     return text != nullptr ? std::stoull(text) : otherwise;

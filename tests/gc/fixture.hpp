@@ -126,7 +126,6 @@ private:
 inline uintptr_t word(const void *object) { return reinterpret_cast<uintptr_t>(object); }
 bool is_intact_list(const Node *head, size_t length);
 void mark_destroyed(void *node, void *data);
-bool contains(const std::string &text, const std::string &part);
 
 uint64_t from_environment(const char *name, uint64_t otherwise);
 

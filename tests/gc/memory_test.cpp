@@ -103,7 +103,7 @@ BOOST_AUTO_TEST_CASE(a_heap_below_its_minimum_is_left_alone) {
 }
 
 BOOST_AUTO_TEST_CASE(external_bytes_bring_cycles_forward_but_are_outside_the_limit) {
-    for (const size_t limit : {size_t{0}, 32 * MiB}) {
+    for (const size_t limit : {0UZ, 32 * MiB}) {
         TestHeap gc([&](tactus_config &config) { config.max_bytes = limit; });
         tactus_type_spec spec = TestHeap::node_spec("Image");
         spec.data = gc.heap;
@@ -185,7 +185,7 @@ BOOST_FIXTURE_TEST_CASE(the_path_to_an_object_is_a_shortest_one, TestHeap) {
     store(&holder->other, target);
     const auto path = path_to(*this, target);
     BOOST_REQUIRE(path.size() == 3U);
-    BOOST_TEST(contains(path[0].holder, "global"), path[0].holder);
+    BOOST_TEST(std::string_view(path[0].holder).contains("global"), path[0].holder);
     BOOST_TEST((path[0].object == slots && path[0].type == array_type));
     BOOST_TEST(path[1].holder == "Array");
     BOOST_TEST(path[1].slot == 5 * sizeof(void *));

@@ -204,7 +204,7 @@ BOOST_AUTO_TEST_CASE(a_chain_of_ephemerons_takes_linear_work_in_any_order) {
         BOOST_TEST(last.dead());
         return steps;
     };
-    for (const size_t stride : {size_t{1}, size_t{7919}, size_t{19'999}}) {
+    for (const size_t stride : {1UZ, 7919UZ, size_t{19'999}}) {
         const size_t short_chain = steps_for(2000, stride), long_chain = steps_for(20'000, stride);
         BOOST_TEST(long_chain > 5 * short_chain);
         BOOST_TEST(long_chain < 20 * short_chain);
@@ -426,16 +426,14 @@ BOOST_AUTO_TEST_CASE(teardown_follows_its_stated_order_from_any_step_of_a_cycle)
         story.clear();
         TestHeap gc;
         gc.on<tactus_shutdown_event>([](const auto &) { story += "shutdown "; });
-        tactus_heap_at_destroy(
-            gc.heap, [](void *) { story += "first"; }, nullptr);
-        tactus_heap_at_destroy(
-            gc.heap, [](void *) { story += "second "; }, nullptr);
+        tactus_heap_at_destroy(gc.heap, [](void *) { story += "first"; }, nullptr);
+        tactus_heap_at_destroy(gc.heap, [](void *) { story += "second "; }, nullptr);
         tactus_root_create(gc.mutator, gc.list(50));
 
         tactus_type_spec spec = TestHeap::node_spec("Instance");
         spec.destroy = [](void *, void *) { story += "destructor "; };
-        spec.loader = tactus_loader_create(
-            gc.mutator, nullptr, [](void *) { story += "unload "; }, nullptr);
+        spec.loader =
+            tactus_loader_create(gc.mutator, nullptr, [](void *) { story += "unload "; }, nullptr);
         tactus_root_create(gc.mutator, spec.loader);
         tactus_type *type = gc.type(spec);
         tactus_root_create(gc.mutator, tactus_alloc(gc.mutator, type));

@@ -63,7 +63,7 @@ BOOST_FIXTURE_TEST_CASE(a_million_global_roots_are_scanned_in_pieces, TestHeap) 
 
     // Setting and destroying a root are barriers, wherever the scan has got to.
     step_until(TACTUS_PHASE_MARK);
-    for (const size_t i : {size_t{0}, size_t{1}, size_t{8}, size_t{9}}) {
+    for (const size_t i : {0UZ, 1UZ, 8UZ, 9UZ}) {
         tactus_root *&root = roots[i * 111'111];
         BOOST_TEST(tactus_root_get(root) == held[i].node);
         store(&held[i].node->next, *taken);
@@ -97,7 +97,7 @@ BOOST_FIXTURE_TEST_CASE(fibers_are_scanned_in_pieces_and_resuming_one_is_a_barri
     BOOST_TEST(dead() == 0);
 
     step_until(TACTUS_PHASE_MARK);
-    for (const size_t end : {size_t{0}, size_t{1}}) {
+    for (const size_t end : {0UZ, 1UZ}) {
         Fiber &resumed = fibers[end * 9999], &destroyed = fibers[1 + end * 9997];
         tactus_fiber_switch(mutator, resumed.handle);
         void *object = std::exchange(resumed.slot, nullptr);
@@ -163,7 +163,7 @@ BOOST_AUTO_TEST_CASE(conservative_scanning_follows_interior_pointers) {
                                   inside_new_bytes(gc, MiB)};
     wipe_unused_stack();
     gc.collect();
-    for (const size_t size : {size_t{100}, size_t{5000}, MiB}) {
+    for (const size_t size : {100UZ, 5000UZ, MiB}) {
         tactus_alloc_array(gc.mutator, gc.bytes_type, size);
     }
     BOOST_TEST(!*dead);

@@ -161,7 +161,7 @@ BOOST_FIXTURE_TEST_CASE(cells_that_were_reserved_but_not_used_are_given_back, Te
 
 BOOST_FIXTURE_TEST_CASE(a_size_that_is_not_the_types_is_misuse, TestHeap) {
     BOOST_TEST(tactus_alloc_sized(mutator, node_type, sizeof(void *)) == nullptr);
-    BOOST_TEST(contains(take_misuses(), "not the type's"));
+    BOOST_TEST(take_misuses().contains("not the type's"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -395,7 +395,7 @@ BOOST_AUTO_TEST_CASE(a_thread_that_is_not_attached_forks_without_waiting, *needs
     BOOST_TEST(holds_in_a_strangers_child([&] {
         const bool refused = tactus_attach(heap, "child") == nullptr;
         destroy();
-        return refused && contains(take_misuses(), "forked");
+        return refused && take_misuses().contains("forked");
     }));
 
     tactus_leave(mutator);

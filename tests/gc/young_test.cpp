@@ -151,7 +151,7 @@ BOOST_AUTO_TEST_CASE(each_kind_of_store_into_any_part_of_an_old_array_is_remembe
     Local<void *> array(gc.mutator, gc.array(length));
     gc.run_young_cycle();
     std::vector<Watched> stored;
-    for (const size_t index : {size_t{0}, size_t{127}, size_t{128}, size_t{2048}, length - 1}) {
+    for (const size_t index : {0UZ, 127UZ, 128UZ, 2048UZ, length - 1}) {
         gc.store(*array + index, stored.emplace_back(gc.watched()).node);
     }
     BOOST_TEST(tactus_compare_and_swap(gc.mutator, *array + 5000, nullptr,
@@ -297,8 +297,8 @@ BOOST_AUTO_TEST_CASE(the_verifier_finds_a_plain_write_to_an_old_object) {
     gc.old->other = written.node;
     gc.run_young_cycle();
     const std::string report = gc.take_misuses();
-    BOOST_TEST(contains(report, "missing barrier: the slot at offset 8"));
-    BOOST_TEST(contains(report, "written or overwritten without tactus_store"));
+    BOOST_TEST(report.contains("missing barrier: the slot at offset 8"));
+    BOOST_TEST(report.contains("written or overwritten without tactus_store"));
     BOOST_TEST(!written.dead());
 }
 

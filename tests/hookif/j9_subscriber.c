@@ -1,9 +1,8 @@
-/* A subscriber and an emitter written in C11, the way they are for OpenJ9. */
+/* A subscriber and an emitter written in C, the way they are for OpenJ9. */
 #include <tactus/events.h>
 
-static void addHeapFree(J9HookInterface **hook, UDATA eventNum, void *eventData, void *userData) {
+static void addHeapFree(J9HookInterface **, UDATA eventNum, void *eventData, void *userData) {
     MM_MetronomeIncrementEndEvent *event = (MM_MetronomeIncrementEndEvent *)eventData;
-    (void)hook;
     if (J9HOOK_MM_PRIVATE_METRONOME_INCREMENT_END == eventNum) {
         *(UDATA *)userData += event->heapFree;
     }
@@ -20,7 +19,7 @@ UDATA sum_of_payloads_heard_in_c(UDATA *payloads_built, bool *stayed_reserved) {
     SampleHookInterface sample;
     J9HookInterface **hooks = J9_HOOK_INTERFACE(sample);
     UDATA sum = 0;
-    if (0 != J9HookInitializeInterface(hooks, NULL, sizeof(sample))) {
+    if (0 != J9HookInitializeInterface(hooks, nullptr, sizeof(sample))) {
         return 0;
     }
     for (int round = 0; round < 5; ++round) {
@@ -29,7 +28,7 @@ UDATA sum_of_payloads_heard_in_c(UDATA *payloads_built, bool *stayed_reserved) {
             (*hooks)->J9HookRegisterWithCallSite(hooks, J9HOOK_TAG_AGENT_ID | event, addHeapFree,
                                                  OMR_GET_CALLSITE(), &sum, agent);
         } else if (4 == round) {
-            (*hooks)->J9HookUnregister(hooks, event, addHeapFree, NULL);
+            (*hooks)->J9HookUnregister(hooks, event, addHeapFree, nullptr);
         }
         TACTUS_HOOK_TRIGGER(hooks, event, MM_MetronomeIncrementEndEvent,
                             .heapFree = ++*payloads_built);

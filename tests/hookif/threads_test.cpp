@@ -191,7 +191,9 @@ BOOST_AUTO_TEST_CASE(only_one_thread_delivers_once) {
     std::atomic<int> calls = 0;
     const auto counter = subscribe<Ping>(hooks, [&](Ping &) { ++calls; });
     const auto raise = [&] { table.J9HookDispatch(hooks, 1 | J9HOOK_TAG_ONCE, &calls); };
-    { const std::jthread racers[] = {std::jthread(raise), std::jthread(raise)}; }
+    {
+        const std::jthread racers[] = {std::jthread(raise), std::jthread(raise)};
+    }
     BOOST_TEST(calls == 1);
 }
 

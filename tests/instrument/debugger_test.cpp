@@ -36,7 +36,7 @@ struct Session {
             while (line.starts_with("(debug) ")) {
                 line.erase(0, 8);
             }
-            if (!line.empty() && line.find('\t') == std::string::npos) {
+            if (!line.empty() && !line.contains('\t')) {
                 joined += (joined.empty() ? "" : "|") + line;
             }
         }
@@ -153,8 +153,8 @@ BOOST_AUTO_TEST_CASE(a_breakpoint_waits_for_its_file) {
 BOOST_AUTO_TEST_CASE(it_lists_source_and_commands) {
     Session session("list;help");
     session.tiny.run(program);
-    BOOST_TEST(session.out.str().find("5\t(set i 0)\n6\t(while") != std::string::npos);
-    BOOST_TEST(session.out.str().find("\nbacktrace, bt ") != std::string::npos);
+    BOOST_TEST(session.out.str().contains("5\t(set i 0)\n6\t(while"));
+    BOOST_TEST(session.out.str().contains("\nbacktrace, bt "));
 }
 
 BOOST_AUTO_TEST_CASE(quitting_leaves_nothing_attached) {

@@ -181,7 +181,7 @@ BOOST_AUTO_TEST_CASE(random_attaching_keeps_every_listener_balanced) {
             StandardListener{[&, open](const Execution &at) { open->push_back(at.id); },
                              [&, open](const Execution &at, const Outcome &) {
                                  mismatches += open->empty() || open->back() != at.id ? 1 : 0;
-                                 open->resize(std::max(open->size(), size_t{1}) - 1);
+                                 open->resize(std::max(open->size(), 1UZ) - 1);
                                  if (++leaves % 3 == 0) {
                                      shuffle();
                                  }

@@ -24,8 +24,7 @@ inline auto needs_tracing() {
     return boost::unit_test::precondition([](boost::unit_test::test_unit_id) {
         static const Outcome trial = run_shell("gdb -nx -batch -ex run /bin/true");
         boost::test_tools::assertion_result possible =
-            !is_emulated && tactus_usdt_available() &&
-            trial.err.find("ptrace") == std::string::npos;
+            !is_emulated && tactus_usdt_available() && !trial.err.contains("ptrace");
         possible.message() << (is_emulated ? "gdb cannot trace an emulated program"
                                            : "there are no probes, or gdb may not trace a child");
         return possible;

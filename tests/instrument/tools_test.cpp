@@ -137,7 +137,7 @@ BOOST_AUTO_TEST_CASE(genhtml_accepts_the_tracefile) {
     const auto genhtml =
         support::run_shell("cd " + support::shell_word(folder.path()) + " && genhtml a.info");
     BOOST_TEST(genhtml.exit_code == 0, genhtml.err);
-    BOOST_TEST(genhtml.out.find("(4 of 5 lines)") != std::string::npos);
+    BOOST_TEST(genhtml.out.contains("(4 of 5 lines)"));
 }
 
 BOOST_FIXTURE_TEST_CASE(the_profile_charges_bytes_to_stacks, Profiled) {

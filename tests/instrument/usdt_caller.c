@@ -11,7 +11,7 @@ static const char *counted(const char *text) {
     return text;
 }
 
-static void fire_runtime_probes(void) {
+static void fire_runtime_probes() {
     TACTUS_USDT(request_startup, counted("a.x"), "/uri", "GET");
     TACTUS_USDT(compile_file_entry, counted("a.x"), "/src/a.x");
     TACTUS_USDT(compile_file_return, counted("b.x"), "/src/b.x");
@@ -55,9 +55,9 @@ static void raise_gc_events(J9HookInterface **hook) {
     RAISE(PRIVATE_NON_MONOTONIC_TIME, NonMonotonicTime, .timerDesc = "clock");
 }
 
-int main(void) {
+int main() {
     J9HookInterface **hook = tactus_hook_create(TACTUS_EVENT_COUNT);
-    if (hook == NULL || !tactus_usdt_attach(hook)) {
+    if (hook == nullptr || !tactus_usdt_attach(hook)) {
         return 1;
     }
     fire_runtime_probes();

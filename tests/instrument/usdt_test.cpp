@@ -65,7 +65,7 @@ BOOST_AUTO_TEST_CASE(each_semaphore_guards_its_own_probe, *support::needs_tracin
     const support::Trace trace = support::trace_probes(
         {{"execute__return", ""}, {"compile__file__entry", ""}, {"error", ""}}, caller("shared"));
     BOOST_TEST(trace.hits == "compile__file__entry\nexecute__return\nerror\n");
-    BOOST_TEST(trace.gdb.out.find("traced 3\n") != std::string::npos);
+    BOOST_TEST(trace.gdb.out.contains("traced 3\n"));
 }
 
 BOOST_AUTO_TEST_CASE(untraced_arguments_are_not_evaluated) {
@@ -77,8 +77,8 @@ BOOST_AUTO_TEST_CASE(no_semaphore_is_exported) {
     const std::string library = TACTUS_BINARY_DIR "/lib/libtactus_instrument.so";
     const auto symbols =
         support::run_shell("readelf -W --dyn-syms " + support::shell_word(library));
-    BOOST_TEST(symbols.out.find(" tactus_usdt_attach\n") != std::string::npos);
-    BOOST_TEST(symbols.out.find("_semaphore\n") == std::string::npos);
+    BOOST_TEST(symbols.out.contains(" tactus_usdt_attach\n"));
+    BOOST_TEST(!symbols.out.contains("_semaphore\n"));
 }
 
 BOOST_AUTO_TEST_CASE(a_build_without_sdt_runs_and_has_no_probes) {
@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(a_build_without_sdt_runs_and_has_no_probes) {
                "available 0, traced 0\n");
     const auto notes = support::run_shell("readelf --notes " + caller("absent"));
     BOOST_TEST(notes.exit_code == 0);
-    BOOST_TEST(notes.out.find("Provider: tactus") == std::string::npos);
+    BOOST_TEST(!notes.out.contains("Provider: tactus"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -130,11 +130,11 @@ BOOST_AUTO_TEST_CASE(mistakes_name_their_cause) {
         const Outcome outcome = shell(lox() + " " + mistake.arguments);
         BOOST_TEST_INFO_SCOPE(mistake.arguments << ": " << outcome.err);
         BOOST_TEST(outcome.exit_code == mistake.exit_code);
-        BOOST_TEST(contains(outcome.err, mistake.message));
+        BOOST_TEST(outcome.err.contains(mistake.message));
     }
     BOOST_TEST(read("main.lox") == "print 1;");
     BOOST_TEST(read("earlier") == "kept");
-    BOOST_TEST(contains(shell(lox() + " --help").out, "-Xmx"));
+    BOOST_TEST(shell(lox() + " --help").out.contains("-Xmx"));
 }
 
 BOOST_AUTO_TEST_CASE(a_report_replaces_no_other_file_of_the_run) {
@@ -156,7 +156,7 @@ BOOST_AUTO_TEST_CASE(a_report_replaces_no_other_file_of_the_run) {
         const Outcome outcome = shell(lox() + " " + options + " main.lox");
         BOOST_TEST_INFO_SCOPE(options << ": " << outcome.err);
         BOOST_TEST(outcome.exit_code == exit_code);
-        BOOST_TEST(contains(outcome.err, message));
+        BOOST_TEST(outcome.err.contains(message));
         BOOST_TEST(read("main.lox") + read("lib.lox") + read("earlier") ==
                    "load(\"lib.lox\");print 1;kept");
         BOOST_TEST(!fs::exists(*this / "new"));
@@ -177,14 +177,14 @@ BOOST_AUTO_TEST_CASE(the_log_gives_way_to_the_other_files_of_the_run) {
         BOOST_TEST_INFO_SCOPE(options << ": " << outcome.err);
         BOOST_TEST(outcome.exit_code == 0);
         BOOST_TEST(read(file).starts_with(start));
-        BOOST_TEST(!contains(read(file), "verbosegc"));
+        BOOST_TEST(!read(file).contains("verbosegc"));
         BOOST_TEST_REQUIRE(outcome.err.starts_with("tactus-lox: the log is '"));
         const size_t name = outcome.err.find('/');
         const std::string log = outcome.err.substr(name, outcome.err.rfind('\'') - name);
-        BOOST_TEST(contains(read_file(log), "</verbosegc>"));
+        BOOST_TEST(read_file(log).contains("</verbosegc>"));
     }
     const Outcome loading = run("load(\"001.lox\");", "-Xverbosegclog:001.lox");
-    BOOST_TEST(contains(loading.err, "Cannot read '001.lox': It is now this run's log"),
+    BOOST_TEST(loading.err.contains("Cannot read '001.lox': It is now this run's log"),
                loading.err);
     BOOST_TEST(read("001.lox.old") == "print 1;");
 }
@@ -216,8 +216,8 @@ BOOST_AUTO_TEST_CASE(the_demo_keeps_its_graph_whole) {
     const Outcome outcome = run(demo, "-Xcheck:gc -Xgc:stress -Xverbosegclog:gc.xml");
     BOOST_TEST(outcome.err == "");
     BOOST_TEST(outcome.out.ends_with("The graph is whole.\n"));
-    BOOST_TEST(contains(read("gc.xml"), "<cycle-end"));
-    BOOST_TEST(!contains(read("gc.xml"), "syncgc"));
+    BOOST_TEST(read("gc.xml").contains("<cycle-end"));
+    BOOST_TEST(!read("gc.xml").contains("syncgc"));
 }
 
 BOOST_AUTO_TEST_CASE(coverage_counts_lines_also_after_an_error) {
@@ -234,8 +234,8 @@ BOOST_AUTO_TEST_CASE(coverage_counts_lines_also_after_an_error) {
     BOOST_TEST(outcome.exit_code == 70);
     const std::string report = read("out.info");
     BOOST_TEST_INFO_SCOPE(report);
-    BOOST_TEST(contains(report, "/lib.lox\nDA:1,1\nDA:2,0\nL"));
-    BOOST_TEST(contains(report, "/main.lox\nDA:1,1\nDA:2,1\nDA:4,3\nDA:5,2\nDA:7,1\nDA:8,0\nL"));
+    BOOST_TEST(report.contains("/lib.lox\nDA:1,1\nDA:2,0\nL"));
+    BOOST_TEST(report.contains("/main.lox\nDA:1,1\nDA:2,1\nDA:4,3\nDA:5,2\nDA:7,1\nDA:8,0\nL"));
     const Outcome html = shell("genhtml -q -o html out.info");
     BOOST_TEST(html.exit_code == 0, html.err);
 }
@@ -277,7 +277,7 @@ BOOST_AUTO_TEST_CASE(the_dump_and_the_line_map_show_probes) {
       Literal false
       Block
 )");
-    BOOST_TEST(contains(read("map"), "main.lox:2 Call [call throw]"));
+    BOOST_TEST(read("map").contains("main.lox:2 Call [call throw]"));
 }
 
 BOOST_AUTO_TEST_CASE(the_debugger_works_through_a_terminal) {
@@ -318,8 +318,8 @@ BOOST_AUTO_TEST_CASE(quitting_the_debugger_still_writes_the_reports) {
                                   " --debug --coverage out.info -Xverbosegclog:gc.xml main.lox");
     BOOST_TEST(outcome.err == "");
     BOOST_TEST(outcome.exit_code == 0);
-    BOOST_TEST(contains(read("out.info"), "DA:3,0\n"));
-    BOOST_TEST(contains(read("gc.xml"), "</verbosegc>"));
+    BOOST_TEST(read("out.info").contains("DA:3,0\n"));
+    BOOST_TEST(read("gc.xml").contains("</verbosegc>"));
 }
 
 BOOST_AUTO_TEST_CASE(all_eleven_runtime_probes_fire, *needs_tracing()) {
@@ -343,7 +343,7 @@ BOOST_AUTO_TEST_CASE(all_eleven_runtime_probes_fire, *needs_tracing()) {
                                      lox() + " " + shell_word(folder + "main.lox"));
     BOOST_TEST_INFO(trace.gdb.out << trace.gdb.err);
     std::string hits = trace.hits;
-    while (contains(hits, folder)) {
+    while (hits.contains(folder)) {
         hits.replace(hits.find(folder), folder.size(), "/");
     }
     BOOST_TEST(hits == R"(request__startup|/main.lox||

@@ -59,8 +59,4 @@ inline std::string repeat(const std::string &text, size_t count) {
     return result;
 }
 
-inline bool contains(const std::string &text, const std::string &part) {
-    return text.find(part) != std::string::npos;
-}
-
 } // namespace lox_test

@@ -124,8 +124,7 @@ BOOST_AUTO_TEST_CASE(records_before_a_lost_header_stay_with_their_run) {
 BOOST_AUTO_TEST_CASE(an_origin_and_its_settings_name_the_process_together) {
     const std::string text = "<?tactus A0,77?>\n" + trigger +
                              "<verbosegc>\n<?tactus F5,900?>\n<?tactus A5,82?>\n" + stray;
-    at_every_cut(
-        text, [](const Replayed &log) { BOOST_TEST(log.runs() == 1U); }, 0, text.size());
+    at_every_cut(text, [](const Replayed &log) { BOOST_TEST(log.runs() == 1U); }, 0, text.size());
 }
 
 BOOST_AUTO_TEST_CASE(a_name_is_not_cut_where_it_looks_like_another) {

@@ -29,7 +29,7 @@ std::string piped(const std::string &text, const std::string &command) {
 
 Durations counting(std::size_t count) {
     Durations durations(count);
-    std::iota(durations.begin(), durations.end(), 1000);
+    std::ranges::iota(durations, 1000);
     return durations;
 }
 
@@ -294,7 +294,7 @@ BOOST_AUTO_TEST_CASE(other_files_are_refused_by_name) {
         {"\x1F\x8Bnot gzip", "gzip data is corrupt"},
         {replaced(clean, "<initialized", "<?tactus-format 2?>\n<initialized"), "format 2"}};
     for (const auto &[text, name] : files) {
-        BOOST_TEST(refusal(text).find(name) != std::string::npos, name << ": " << refusal(text));
+        BOOST_CHECK_MESSAGE(refusal(text).contains(name), name << ": " << refusal(text));
     }
     BOOST_TEST(Replayed(Gencon().file({}, false)).order() == "run_start initialized run_end");
 }

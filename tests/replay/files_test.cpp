@@ -148,9 +148,8 @@ BOOST_AUTO_TEST_CASE(a_file_that_is_no_log_is_a_problem_unless_all_are) {
 
     const std::string long_name = folder.add(std::string(250, 'n'), "[1s][info][gc] Using G1\n");
     BOOST_CHECK_EXCEPTION(
-        Replayed(Texts{long_name, notes}), tactus::ReplayError, [](const auto &error) {
-            return std::string_view(error.what()).find("HotSpot") != std::string_view::npos;
-        });
+        Replayed(Texts{long_name, notes}), tactus::ReplayError,
+        [](const auto &error) { return std::string_view(error.what()).contains("HotSpot"); });
     BOOST_CHECK_THROW(Replayed(Texts{}), tactus::ReplayError);
 }
 
@@ -202,10 +201,7 @@ BOOST_AUTO_TEST_CASE(following_through_every_kind_of_rotation) {
     follow(log, path,
            {{0, [&] { folder.add("gc.001", start + first + second.substr(0, 300)); }},
             {1, [&] { folder.add("gc.001", second.substr(300)); }},
-            {2,
-             [&] {
-                 support::write_file(path, writer.pauses({3000, 4000, 5000}));
-             }},
+            {2, [&] { support::write_file(path, writer.pauses({3000, 4000, 5000})); }},
             {5,
              [&] {
                  fs::rename(path, folder / "gc.old");

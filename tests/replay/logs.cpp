@@ -66,7 +66,7 @@ std::string refusal(std::string_view text) {
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
-    if (text.find(from) == text.npos) {
+    if (!text.contains(from)) {
         throw std::invalid_argument(std::string("the text lacks ").append(from));
     }
     for (auto at = text.find(from); at != text.npos; at = text.find(from, at + to.size())) {

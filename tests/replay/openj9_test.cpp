@@ -266,7 +266,7 @@ BOOST_AUTO_TEST_CASE(real_logs_give_the_right_figures, *support::needs_reference
     BOOST_TEST(files > 0);
     const std::string old =
         support::read_file(support::reference_file("logs/real/j9-2.4-old-format.log"));
-    BOOST_TEST(refusal(old).find("pre-2011") != std::string::npos);
+    BOOST_TEST(refusal(old).contains("pre-2011"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -10,8 +10,6 @@ using support::read_file;
 
 namespace {
 
-bool has(const std::string &text, std::string_view part) { return text.find(part) != text.npos; }
-
 struct Node {
     Node *next;
     uint64_t payload[7];
@@ -107,7 +105,8 @@ struct InFolder {
 
         while (program.push()) {
         }
-        BOOST_TEST(has(read_file(file), "<out-of-memory "), "written before the null came back");
+        BOOST_TEST(read_file(file).contains("<out-of-memory "),
+                   "written before the null came back");
         program.drop_list();
         tactus_collect(program.mutator);
         return program.events;
@@ -139,7 +138,7 @@ BOOST_AUTO_TEST_CASE(a_running_heap_raises_all_seventeen_events) {
          {"<trigger-start ", "<trigger-end ", "<cycle-start ", "<cycle-end ", "\"heartbeat\"",
           "reason=\"system GC\"", "reason=\"out of memory\"", "classesunloaded=\"1\"",
           "<utilization-tracker-overflow ", "<non-monotonic-time ", "</verbosegc>"}) {
-        BOOST_TEST(has(log, part), part);
+        BOOST_TEST(log.contains(part), part);
     }
 }
 
@@ -171,7 +170,7 @@ BOOST_AUTO_TEST_CASE(the_same_program_and_seed_give_the_same_log) {
     const auto log_of = [&](const std::string &options) {
         Program(log_option + " -Xmx2m " + options).churn(options.empty() ? 200'000 : 3000);
         std::string log = read_file(file);
-        BOOST_TEST(has(log, "\"heartbeat\""));
+        BOOST_TEST(log.contains("\"heartbeat\""));
         return log;
     };
     const auto pauses_of = [](const std::string &log) {
@@ -187,8 +186,8 @@ BOOST_AUTO_TEST_CASE(the_log_names_only_the_collectors_options) {
     Program(log_option + " -verbose:gc").churn(1);
     const std::string log = read_file(file);
     BOOST_TEST(
-        has(log, "<vmarg name=\"-verbose:gc\" />\n    <vmarg name=\"-Xms1m\" />\n  </vmargs>"));
-    BOOST_TEST(!has(log, "secret"));
+        log.contains("<vmarg name=\"-verbose:gc\" />\n    <vmarg name=\"-Xms1m\" />\n  </vmargs>"));
+    BOOST_TEST(!log.contains("secret"));
 }
 
 BOOST_AUTO_TEST_CASE(the_environment_overrides_the_program_but_not_the_command_line) {
@@ -228,8 +227,8 @@ BOOST_AUTO_TEST_CASE(logging_can_start_while_the_heap_runs) {
     BOOST_REQUIRE(tactus_log_start(log, &config, nullptr));
     tactus_collect(program.mutator);
     BOOST_TEST(tactus_log_flush(log));
-    BOOST_TEST(has(read_file(file), R"("beatsPerMeasure" value="250")"));
-    BOOST_TEST(has(read_file(file), "system GC"));
+    BOOST_TEST(read_file(file).contains(R"("beatsPerMeasure" value="250")"));
+    BOOST_TEST(read_file(file).contains("system GC"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -58,7 +58,7 @@ std::string effect_of(const std::string &text) {
 
 std::string refusal_of(const std::string &text) {
     tactus_error error{};
-    BOOST_TEST(tactus_runtime_create(text.c_str(), nullptr, &error) == nullptr, text);
+    BOOST_CHECK_MESSAGE(tactus_runtime_create(text.c_str(), nullptr, &error) == nullptr, text);
     return error.message;
 }
 
@@ -116,7 +116,7 @@ BOOST_AUTO_TEST_CASE(each_has_its_effect) {
         {"-Xlog:all", "verbose=1 warnings=1"},
         {"-Xlog:gc=off -Xlog:disable -Xlog:class:a", "warnings=3"}};
     for (const auto &[text, effect] : cases) {
-        BOOST_TEST(effect_of(text) == effect, text << " gives " << effect_of(text));
+        BOOST_CHECK_MESSAGE(effect_of(text) == effect, text << " gives " << effect_of(text));
     }
 }
 
@@ -157,8 +157,8 @@ BOOST_AUTO_TEST_CASE(a_bad_one_is_named_with_what_is_allowed) {
         {"-xmx1g", "-XXgc:..."}};
     for (const auto &[text, allowed] : cases) {
         const std::string message = refusal_of(text);
-        BOOST_TEST(message.starts_with(std::string(text) + ": "), message);
-        BOOST_TEST(message.find(allowed, std::strlen(text)) != message.npos, message);
+        BOOST_CHECK_MESSAGE(message.starts_with(std::string(text) + ": "), message);
+        BOOST_CHECK_MESSAGE(message.find(allowed, std::strlen(text)) != message.npos, message);
     }
     BOOST_TEST(refusal_of("-Xms8m -Xmx4m") == "-Xms8m: expected a size no larger than -Xmx4m");
     BOOST_TEST(refusal_of("-Xsoftmx8m -Xmx4m").starts_with("-Xsoftmx8m: "));

@@ -11,7 +11,8 @@ namespace {
 
 std::string output_of(const std::string &command) {
     const Outcome outcome = run_shell(command);
-    BOOST_TEST(outcome.exit_code == 0, command << " failed:\n" << outcome.out << outcome.err);
+    BOOST_CHECK_MESSAGE(outcome.exit_code == 0, command << " failed:\n"
+                                                        << outcome.out << outcome.err);
     return outcome.out;
 }
 
@@ -39,8 +40,7 @@ std::vector<CodeBlock> programs_in(const std::string &markdown) {
         }
     }
     std::erase_if(blocks, [](const CodeBlock &block) {
-        return (block.language != "c" && block.language != "cpp") ||
-               block.code.find(" main(") == std::string::npos;
+        return (block.language != "c" && block.language != "cpp") || !block.code.contains(" main(");
     });
     return blocks;
 }
@@ -74,14 +74,14 @@ BOOST_AUTO_TEST_CASE(the_embeddings_are_under_60_lines) {
     for (const char *name : {"minimal.c", "subscriber.c"}) {
         const std::string code = read_file(source_file("samples/embedding") / name);
         BOOST_TEST(!code.empty());
-        BOOST_TEST(std::ranges::count(code, '\n') < 60, name << " is too long");
+        BOOST_CHECK_MESSAGE(std::ranges::count(code, '\n') < 60, name << " is too long");
     }
 }
 
 BOOST_AUTO_TEST_CASE(the_minimal_embedding_keeps_its_queue_through_cycles) {
     const std::string out = output_of(shell_word(program("tactus-minimal")));
     int cycles = 0;
-    BOOST_TEST(
+    BOOST_CHECK_MESSAGE(
         std::sscanf(out.c_str(), "the queue holds 4999000 to 4999999 after %d", &cycles) == 1, out);
     BOOST_TEST(cycles >= 4); // 80 MB passed through a heap of 16 MiB
 }
@@ -101,14 +101,14 @@ BOOST_AUTO_TEST_CASE(the_frame_loop_reports_its_frames_and_takes_options) {
     const std::string out =
         output_of(frame_loop + " -Xmx32m 40 " + "-Xverbosegclog:" + shell_word(folder / "gc.xml"));
     int missed = -1, donated = 0, forced = 0;
-    BOOST_TEST(std::sscanf(out.c_str(),
-                           "40 frames, %d missed;%*[^\n] %d increments in spare time, %d", &missed,
-                           &donated, &forced) == 3,
-               out);
+    BOOST_CHECK_MESSAGE(std::sscanf(out.c_str(),
+                                    "40 frames, %d missed;%*[^\n] %d increments in spare time, %d",
+                                    &missed, &donated, &forced) == 3,
+                        out);
     BOOST_TEST(donated + forced > 0); // which of the two depends on the machine's speed
-    BOOST_TEST(read_file(folder / "gc.xml").find("heartbeat") != std::string::npos);
+    BOOST_TEST(read_file(folder / "gc.xml").contains("heartbeat"));
     BOOST_TEST(run_shell(frame_loop + " soon").exit_code == 2);
-    BOOST_TEST(run_shell(frame_loop + " -Xmx1").err.find("-Xmx") != std::string::npos);
+    BOOST_TEST(run_shell(frame_loop + " -Xmx1").err.contains("-Xmx"));
 }
 
 BOOST_AUTO_TEST_CASE(a_broken_program_in_a_document_is_noticed) {
@@ -119,8 +119,7 @@ BOOST_AUTO_TEST_CASE(a_broken_program_in_a_document_is_noticed) {
                                                       "```cpp\nint main() { missing(); }\n```\n");
     BOOST_TEST_REQUIRE(blocks.size() == 2U);
     BOOST_TEST(build_and_run(blocks[0], "page.md", folder.path()).exit_code == 3);
-    BOOST_TEST(build_and_run(blocks[1], "page.md", folder.path()).err.find("page.md:11") !=
-               std::string::npos);
+    BOOST_TEST(build_and_run(blocks[1], "page.md", folder.path()).err.contains("page.md:11"));
 }
 
 BOOST_AUTO_TEST_CASE(the_cpp_interface_refuses_what_would_lose_objects) {
@@ -136,14 +135,14 @@ BOOST_AUTO_TEST_CASE(the_cpp_interface_refuses_what_would_lose_objects) {
         int main() { make<Unlisted>(); make<Derived>(); make<Vector<Base *>>()->push_back({}); })");
     for (const char *error : {"needs a public `using Layout", "a derived class needs",
                               "a raw pointer keeps nothing alive"}) {
-        BOOST_TEST(errors.find(error) != std::string::npos, error << " is not in " << errors);
+        BOOST_CHECK_MESSAGE(errors.contains(error), error << " is not in " << errors);
     }
     BOOST_TEST(complaints_about(R"(
         struct First { int first; };
         struct Second { int second; };
         struct Both : First, Second {};
         int main() { Heap heap; Mutator mutator(heap); Local<Second> inside = make<Both>(); })")
-                   .find("not at the object's start") != std::string::npos);
+                   .contains("not at the object's start"));
 }
 
 // Each runs without arguments, in a folder that holds a log named gc.xml, and must exit with 0.
@@ -157,8 +156,8 @@ BOOST_AUTO_TEST_CASE(every_program_in_the_documentation_builds_and_runs) {
         for (const CodeBlock &block : programs_in(read_file(document))) {
             write_file(folder / "gc.xml", log);
             const Outcome outcome = build_and_run(block, document.filename(), folder.path());
-            BOOST_TEST(outcome.exit_code == 0, document << ", line " << block.line << ":\n"
-                                                        << outcome.out << outcome.err);
+            BOOST_CHECK_MESSAGE(outcome.exit_code == 0, document << ", line " << block.line << ":\n"
+                                                                 << outcome.out << outcome.err);
             ++count;
         }
     }

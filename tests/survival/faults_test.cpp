@@ -43,8 +43,7 @@ Ending exercise(tactus_heap *heap, tactus_mutator *mutator, size_t nodes) {
     if (type == nullptr) {
         return ending_for(error);
     }
-    tactus_heap_at_destroy(
-        heap, [](void *) {}, nullptr);
+    tactus_heap_at_destroy(heap, [](void *) {}, nullptr);
     tactus_heap_sample_allocations(heap, nodes * sizeof(Node) / 4);
     J9HookInterface **hooks = tactus_heap_hooks(heap);
     const J9HookFunction ignore = [](J9HookInterface **, UDATA, void *, void *) {};
@@ -66,10 +65,8 @@ Ending exercise(tactus_heap *heap, tactus_mutator *mutator, size_t nodes) {
             tactus_fiber *fiber = tactus_fiber_create(mutator, nullptr, 0);
             tactus_register_finalizer(mutator,
                                       tactus_loader_create(mutator, *head, nullptr, nullptr));
-            tactus_census(
-                mutator, [](const tactus_type *, size_t, size_t, void *) {}, nullptr);
-            tactus_path_to(
-                mutator, *head, [](const tactus_path_step *, void *) {}, nullptr);
+            tactus_census(mutator, [](const tactus_type *, size_t, size_t, void *) {}, nullptr);
+            tactus_path_to(mutator, *head, [](const tactus_path_step *, void *) {}, nullptr);
             tactus_collect(mutator);
             tactus_fiber_destroy(mutator, fiber);
             tactus_root_destroy(mutator, root);
@@ -115,7 +112,7 @@ struct Tally {
 Tally fail_each(const Workload &workload, Call call) {
     Tally tally;
     for (size_t successes = 0;; ++successes) {
-        for (const size_t failures : {size_t{1}, SIZE_MAX}) {
+        for (const size_t failures : {1UZ, SIZE_MAX}) {
             const int ending = run_with_fault(workload, call, successes, failures);
             if (ending == met_no_fault) {
                 return tally;
@@ -175,8 +172,8 @@ BOOST_AUTO_TEST_CASE(the_heap_works_without_membarrier) {
 BOOST_AUTO_TEST_CASE(the_heap_fits_itself_into_a_tight_address_space) {
     for (size_t spare = MiB; spare <= 1024 * MiB; spare += spare / 2) {
         const int ending = run_within(spare, small);
-        BOOST_TEST((ending == worked || (ending == refused && spare < 24 * MiB)),
-                   "ending " << ending << " with " << spare / KiB << " KiB");
+        BOOST_CHECK_MESSAGE((ending == worked || (ending == refused && spare < 24 * MiB)),
+                            "ending " << ending << " with " << spare / KiB << " KiB");
     }
     BOOST_TEST(run_within(100 * MiB, {large.nodes, false, 64 * MiB}) == worked);
     BOOST_TEST(run_within(100 * MiB, {large.nodes, false, 128 * MiB}) == refused);

@@ -34,7 +34,7 @@ struct Gate {
 void check_accounts(const Source &source, const std::string &log) {
     const uint64_t lost = source.status().lost_events;
     BOOST_TEST(lost > 0U);
-    BOOST_TEST(has(log, "<warning details=\"events were lost here\" count=\"" +
+    BOOST_TEST(log.contains("<warning details=\"events were lost here\" count=\"" +
                             std::to_string(lost) + '"'));
     BOOST_TEST(events_in(log).size() - 1 + lost == 3 * source.pauses);
     BOOST_TEST(is_well_formed(log));
@@ -185,8 +185,8 @@ BOOST_AUTO_TEST_CASE(a_hung_sink_counts_as_failed_and_the_log_resumes) {
     tactus_log_stop(source.log);
     BOOST_TEST(eventually([&] { return sink.closes == 1; }));
     check_accounts(source, sink.text());
-    BOOST_TEST(
-        has(captured.text(), std::to_string(source.status().lost_events) + " events were lost"));
+    BOOST_TEST(captured.text().contains(std::to_string(source.status().lost_events) +
+                                        " events were lost"));
 }
 
 BOOST_AUTO_TEST_CASE(a_log_can_leave_a_hung_sink_behind) {
@@ -260,7 +260,7 @@ BOOST_AUTO_TEST_CASE(a_full_disk_leaves_whole_stanzas) {
                    support::write_file(folder / "when-full", read_file(file));
                    setrlimit(RLIMIT_FSIZE, &limit);
                    if (flushed || !tactus_log_stop(source.log) ||
-                       !has(captured.text(), "File too large")) {
+                       !captured.text().contains("File too large")) {
                        throw std::runtime_error("the failure went unreported");
                    }
                }));
@@ -272,17 +272,17 @@ BOOST_AUTO_TEST_CASE(a_full_disk_leaves_whole_stanzas) {
 }
 
 BOOST_AUTO_TEST_CASE(a_closed_pipe_is_an_error_and_no_signal) {
-    BOOST_TEST(0 == in_child([&] {
-                   int ends[2];
-                   BOOST_REQUIRE(pipe(ends) == 0);
-                   dup2(ends[1], STDERR_FILENO);
-                   close(ends[0]);
-                   Source source;
-                   source.start("stderr");
-                   source.cycle();
-                   _exit(!tactus_log_stop(source.log) && has(source.error(), "Broken pipe") ? 0
-                                                                                            : 1);
-               }));
+    BOOST_TEST(
+        0 == in_child([&] {
+            int ends[2];
+            BOOST_REQUIRE(pipe(ends) == 0);
+            dup2(ends[1], STDERR_FILENO);
+            close(ends[0]);
+            Source source;
+            source.start("stderr");
+            source.cycle();
+            _exit(!tactus_log_stop(source.log) && source.error().contains("Broken pipe") ? 0 : 1);
+        }));
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_config_is_refused) {
@@ -296,7 +296,7 @@ BOOST_AUTO_TEST_CASE(a_bad_config_is_refused) {
     config = {};
     config.file_count = 2;
     BOOST_TEST(!tactus_log_start(source.log, &config, &error));
-    BOOST_TEST(has(error.message, "cycles_per_file"));
+    BOOST_TEST(std::string_view(error.message).contains("cycles_per_file"));
 
     const tactus::Hooks too_few(3);
     BOOST_TEST(!tactus_log_attach(source.log, too_few, nullptr));
@@ -336,7 +336,7 @@ BOOST_AUTO_TEST_CASE(any_call_may_fail) {
                 std::string log = read_file(entry.path());
                 pauses += pauses_in(log);
                 if (!log.empty()) {
-                    log += has(log, "</verbosegc>") ? "" : "</verbosegc>";
+                    log += log.contains("</verbosegc>") ? "" : "</verbosegc>";
                     all_logs += log.substr(log.find('\n'));
                 }
             }

@@ -145,7 +145,7 @@ BOOST_AUTO_TEST_CASE(a_pipe_with_no_reader_yet_does_not_stall_the_start) {
     std::thread reader([&] { log = read_file(file); });
     BOOST_TEST(tactus_log_stop(source.log));
     reader.join();
-    BOOST_TEST(has(log, "</initialized>"));
+    BOOST_TEST(log.contains("</initialized>"));
 }
 
 BOOST_AUTO_TEST_CASE(stderr_is_the_default) {
@@ -185,8 +185,8 @@ BOOST_AUTO_TEST_CASE(each_rotated_file_stands_alone) {
         const std::string log = read_file(file + suffix);
         BOOST_TEST(cycles_in(suffix) == cycles);
         BOOST_TEST(count(log, "<trigger-end ") == cycles);
-        BOOST_TEST(has(log, "<initialized id=\"" + std::string(id) + '"'));
-        BOOST_TEST(has(log, R"("beatsPerMeasure" value="250")"));
+        BOOST_TEST(log.contains("<initialized id=\"" + std::string(id) + '"'));
+        BOOST_TEST(log.contains(R"("beatsPerMeasure" value="250")"));
         BOOST_TEST(is_well_formed(log));
         BOOST_TEST(rewritten(log) == log);
     }
@@ -225,12 +225,12 @@ BOOST_AUTO_TEST_CASE(reopening_follows_logrotate_and_splits_no_pause) {
     source.resume();
     logrotate.join();
     BOOST_TEST(reopened);
-    BOOST_TEST(has(read_file(file), "</initialized>"));
+    BOOST_TEST(read_file(file).contains("</initialized>"));
     source.raise<MM_GCPostCycleEndEvent>();
     BOOST_TEST(tactus_log_stop(source.log));
 
-    BOOST_TEST(has(read_file(file + ".1"), R"(quantumCount="2")"));
-    BOOST_TEST(has(read_file(file), R"(<cycle-end id="5" type="global" contextid="2")"));
+    BOOST_TEST(read_file(file + ".1").contains(R"(quantumCount="2")"));
+    BOOST_TEST(read_file(file).contains(R"(<cycle-end id="5" type="global" contextid="2")"));
     for (const std::string &log : {read_file(file), read_file(file + ".1")}) {
         BOOST_TEST(rewritten(log) == log);
     }
@@ -251,10 +251,10 @@ BOOST_AUTO_TEST_CASE(a_log_can_start_late_and_again) {
     }
     for (const std::string &log : {read_file(file), read_file(file + ".old")}) {
         BOOST_TEST(pauses_in(log) == 3U);
-        BOOST_TEST(has(log, R"("beatsPerMeasure" value="250")"));
+        BOOST_TEST(log.contains(R"("beatsPerMeasure" value="250")"));
         BOOST_TEST(rewritten(log) == log);
     }
-    BOOST_TEST(has(read_file(file), R"(<initialized id="8")")); // after 6: some are missing
+    BOOST_TEST(read_file(file).contains(R"(<initialized id="8")")); // after 6: some are missing
     BOOST_TEST(source.status().lost_events == 0U);
 }
 
@@ -268,7 +268,7 @@ BOOST_AUTO_TEST_CASE(a_buffered_log_still_writes_out_of_memory_at_once) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     BOOST_TEST(read_file(file).empty());
     source.raise<MM_OutOfMemoryEvent>();
-    BOOST_TEST(has(read_file(file), "<out-of-memory "));
+    BOOST_TEST(read_file(file).contains("<out-of-memory "));
 }
 
 BOOST_AUTO_TEST_CASE(exit_closes_the_document) {
@@ -347,7 +347,7 @@ BOOST_AUTO_TEST_CASE(a_forked_child_can_start_its_own,
                    source.cycle();
                }));
     BOOST_TEST(cycles_in(".child") == 1U);
-    BOOST_TEST(has(read_file(file + ".child"), "<initialized "));
+    BOOST_TEST(read_file(file + ".child").contains("<initialized "));
 }
 #endif
 

@@ -128,8 +128,6 @@ size_t count(std::string_view text, std::string_view part) {
     return found;
 }
 
-bool has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-
 std::string stanzas_of(const std::string &log) {
     constexpr std::string_view before = "</initialized>\n\n";
     const size_t first = log.find(before) + before.size();

@@ -72,7 +72,6 @@ private:
 };
 
 size_t count(std::string_view text, std::string_view part);
-bool has(std::string_view text, std::string_view part);
 std::string stanzas_of(const std::string &log); // after `initialized`, without records or footer
 std::vector<UDATA> events_in(const std::string &log);
 uint64_t pauses_in(const std::string &log);

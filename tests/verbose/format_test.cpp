@@ -134,11 +134,11 @@ BOOST_AUTO_TEST_CASE(a_cycle_gives_upstreams_stanzas) {
 
 <?tactus-format 1?>
 )"));
-    BOOST_TEST(has(log, R"(<initialized id="1" timestamp="2024-02-29T23:59:59.000">
+    BOOST_TEST(log.contains(R"(<initialized id="1" timestamp="2024-02-29T23:59:59.000">
   <attribute name="gcPolicy" value="-Xgcpolicy:metronome" />
   <attribute name="maxHeapSize" value="0x4000000" />
 )"));
-    BOOST_TEST(has(log, "\n<?tactus I1999000000,2 M0 i100999,100,0,0,0,5?>\n"));
+    BOOST_TEST(log.contains("\n<?tactus I1999000000,2 M0 i100999,100,0,0,0,5?>\n"));
     BOOST_TEST(log.ends_with("/>\n</verbosegc>\n\n"));
     BOOST_TEST(stanzas_of(log) == R"(<trigger-start id="2" timestamp="2024-02-29T23:59:59.999" />
 <cycle-start id="3" type="global" contextid="0" timestamp="2024-02-29T23:59:59.999" intervalms="999.000" />
@@ -194,8 +194,8 @@ BOOST_AUTO_TEST_CASE(an_overflow_in_a_pause_flushes_only_finished_quanta) {
     const std::string log = source.finish();
     const size_t overflow = log.find("<utilization-tracker-overflow");
     BOOST_TEST(log.find(R"(quantumCount="1" quantumType="unknown" minTimeMs="0.200")") < overflow);
-    BOOST_TEST(
-        has(log.substr(overflow), R"(quantumCount="1" quantumType="unknown" minTimeMs="0.700")"));
+    BOOST_TEST(log.substr(overflow).contains(
+        R"(quantumCount="1" quantumType="unknown" minTimeMs="0.700")"));
 }
 
 BOOST_AUTO_TEST_CASE(time_that_runs_backwards_is_a_warning_and_zero) {
@@ -207,9 +207,9 @@ BOOST_AUTO_TEST_CASE(time_that_runs_backwards_is_a_warning_and_zero) {
     source.now -= ms;
     source.raise<MM_MetronomeSynchronousGCEndEvent>();
     const std::string log = stanzas_of(source.finish());
-    BOOST_TEST(has(log, "inaccurate\" />\n<cycle-start"));
-    BOOST_TEST(has(log, R"(intervalms="0.000")"));
-    BOOST_TEST(has(log, "inaccurate\" />\n<gc-op id=\"3\" type=\"syncgc\" timems=\"0.000\""));
+    BOOST_TEST(log.contains("inaccurate\" />\n<cycle-start"));
+    BOOST_TEST(log.contains(R"(intervalms="0.000")"));
+    BOOST_TEST(log.contains("inaccurate\" />\n<gc-op id=\"3\" type=\"syncgc\" timems=\"0.000\""));
 }
 
 BOOST_AUTO_TEST_CASE(any_bytes_give_well_formed_xml) {
@@ -235,7 +235,7 @@ BOOST_AUTO_TEST_CASE(any_bytes_give_well_formed_xml) {
     source.initialize(vmargs);
     const std::string log = source.finish();
     for (const auto &[given, written] : cases) {
-        BOOST_TEST(has(log, "<vmarg name=\"-Xgc" + written + "\" />"), written);
+        BOOST_CHECK_MESSAGE(log.contains("<vmarg name=\"-Xgc" + written + "\" />"), written);
     }
     BOOST_TEST(is_well_formed(log));
     BOOST_TEST(rewritten(log) == log);
@@ -245,9 +245,9 @@ BOOST_AUTO_TEST_CASE(only_the_collectors_options_are_written) {
     Logged source;
     source.initialize({"-Ddb.password=hunter2", "-Xmx1m", "script.lox"});
     const std::string log = source.finish();
-    BOOST_TEST(has(log, "<vmargs>\n    <vmarg name=\"-Xmx1m\" />\n  </vmargs>"));
-    BOOST_TEST(has(log, ",1,-Xmx1m?>"));
-    BOOST_TEST(!has(log, "hunter2"));
+    BOOST_TEST(log.contains("<vmargs>\n    <vmarg name=\"-Xmx1m\" />\n  </vmargs>"));
+    BOOST_TEST(log.contains(",1,-Xmx1m?>"));
+    BOOST_TEST(!log.contains("hunter2"));
 }
 
 BOOST_AUTO_TEST_CASE(the_longest_options_fit) {
@@ -265,7 +265,7 @@ BOOST_AUTO_TEST_CASE(records_give_back_the_same_bytes) {
         raise_random_events(source, seed);
         const std::string log = source.finish();
         BOOST_TEST(events_in(log).size() >= 300U);
-        BOOST_TEST((rewritten(log) == log), "seed " << seed);
+        BOOST_CHECK_MESSAGE((rewritten(log) == log), "seed " << seed);
     }
 }
 
@@ -276,7 +276,7 @@ BOOST_AUTO_TEST_CASE(any_events_give_a_valid_log, *support::needs_reference_file
         raise_random_events(source, seed);
         support::write_file(folder / "gc.xml", source.finish());
         const support::Outcome outcome = support::validate_log(folder / "gc.xml");
-        BOOST_TEST(outcome.exit_code == 0, "seed " << seed << ": " << outcome.err);
+        BOOST_CHECK_MESSAGE(outcome.exit_code == 0, "seed " << seed << ": " << outcome.err);
     }
 }
 
@@ -287,7 +287,7 @@ BOOST_AUTO_TEST_CASE(no_field_is_left_out_of_a_record) {
         format::Record<Payload>::fields(payload,
                                         [&](auto &&...field) { words += sizeof...(field); });
         words += letter == 'A' ? 1 : 0; // the list is two words
-        BOOST_TEST(words * sizeof(UDATA) == sizeof payload, "record " << letter);
+        BOOST_CHECK_MESSAGE(words * sizeof(UDATA) == sizeof payload, "record " << letter);
     };
 #define TACTUS_CHECK(letter, constant, Payload, fields)                                            \
     check(letter, std::type_identity_t<Payload>{});
@@ -308,7 +308,7 @@ BOOST_AUTO_TEST_CASE(the_decoder_skips_the_unknown_and_refuses_the_malformed) {
     for (const auto &[body, expected] : cases) {
         int events = 0;
         const bool sound = format::RecordDecoder().decode(body, [&](UDATA, auto &) { ++events; });
-        BOOST_TEST((sound ? events : -1) == expected, body);
+        BOOST_CHECK_MESSAGE((sound ? events : -1) == expected, body);
     }
 }
 
@@ -321,8 +321,8 @@ BOOST_AUTO_TEST_CASE(a_replay_of_openj9_gives_stanzas_only) {
     beat.quantumCount = 40;
     source.raise(beat);
     const std::string log = source.finish();
-    BOOST_TEST(has(log, R"(<quanta quantumCount="40" quantumType="sweep")"));
-    BOOST_TEST(!has(log, "<?tactus"));
+    BOOST_TEST(log.contains(R"(<quanta quantumCount="40" quantumType="sweep")"));
+    BOOST_TEST(!log.contains("<?tactus"));
 }
 
 BOOST_AUTO_TEST_CASE(a_copy_of_a_damaged_log_shows_each_gap_once) {
@@ -334,7 +334,7 @@ BOOST_AUTO_TEST_CASE(a_copy_of_a_damaged_log_shows_each_gap_once) {
     source.raise<tactus_problem_event>({nullptr, 0, 0, "", 1, "", TACTUS_PROBLEM_DAMAGED});
     const std::string log = source.finish();
     BOOST_TEST(count(log, "<warning") == 2U);
-    BOOST_TEST(has(log, R"(<warning details="events were lost here" count="12" />)"));
+    BOOST_TEST(log.contains(R"(<warning details="events were lost here" count="12" />)"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -99,8 +99,6 @@ TACTUS_RECORDS(TACTUS_RECORD)
 #undef TACTUS_RECORD
 
 template <class Payload>
-concept Recorded = requires {
-    Record<Payload>::letter;
-};
+concept Recorded = requires { Record<Payload>::letter; };
 
 } // namespace tactus::format

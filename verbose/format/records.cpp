@@ -13,8 +13,7 @@ bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
 
 // None of these can end a field, a record or a processing instruction, or upset a terminal.
 bool stands_for_itself(char c) {
-    return is_letter(c) || (c >= '0' && c <= '9') ||
-           std::string_view("+-./:=_").find(c) != std::string_view::npos;
+    return is_letter(c) || (c >= '0' && c <= '9') || std::string_view("+-./:=_").contains(c);
 }
 
 void append_number(std::string &out, uint64_t number) {

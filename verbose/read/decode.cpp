@@ -137,8 +137,7 @@ Encoding compression_of(std::string_view start) {
 // Without a byte order mark, UTF-16 shows by the zero in each of the first two characters.
 Encoding charset_of(std::string_view start) {
     std::string zeros(start);
-    std::ranges::replace_if(
-        zeros, [](char byte) { return byte != 0; }, 'x');
+    std::ranges::replace_if(zeros, [](char byte) { return byte != 0; }, 'x');
     if (start.starts_with("\xFF\xFE") || zeros == "x\0x\0"sv) {
         return {"UTF-16", std::make_unique<Charset>("UTF-16LE", 2)};
     }

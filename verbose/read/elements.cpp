@@ -11,8 +11,6 @@ namespace {
 
 using Detail = Stanza::Detail;
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-
 tactus_cycle_type cycle_type(Attributes element) {
     // In the order of tactus_cycle_type.
     constexpr std::array<std::string_view, TACTUS_CYCLE_EPSILON + 1> names = {
@@ -42,7 +40,7 @@ Detail read_pause_start(Attributes element) {
 Detail read_warning(Attributes warning) {
     const std::string_view details = warning.word("details");
     if (details.starts_with("excessive gc activity detected")) {
-        return ExcessiveGC{contains(details, "will fail on allocate")};
+        return ExcessiveGC{details.contains("will fail on allocate")};
     }
     if (details.starts_with("clock error detected")) {
         return ClockError{"high-resolution clock"};
@@ -50,7 +48,7 @@ Detail read_warning(Attributes warning) {
     if (details.starts_with(format::gap_warning)) {
         return EventsLost{};
     }
-    if (contains(details, "aborted") && contains(details, "insufficient free space")) {
+    if (details.contains("aborted") && details.contains("insufficient free space")) {
         return CopyFailed{};
     }
     return Other{};

@@ -41,7 +41,7 @@ std::optional<std::string> find_successor(const fs::path &path, const timespec &
     for (const fs::directory_entry &entry :
          fs::directory_iterator(path.has_parent_path() ? path.parent_path() : ".", ignored)) {
         const fs::path other = path.parent_path() / entry.path().filename();
-        struct stat status {};
+        struct stat status{};
         if (other == path || without_digits(other.filename()) != pattern ||
             stat(other.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
             std::tie(status.st_mtim.tv_sec, status.st_mtim.tv_nsec) <
@@ -113,7 +113,7 @@ private:
 
     [[nodiscard]] std::optional<std::string> find_next() const {
         const struct stat ours = file_.status();
-        struct stat named {};
+        struct stat named{};
         // Until the writer reopens its log, logrotate's new file is empty and the old one grows.
         if (stat(path_.c_str(), &named) == 0 && named.st_size > 0 &&
             (named.st_ino != ours.st_ino || named.st_dev != ours.st_dev)) {

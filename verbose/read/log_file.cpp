@@ -43,7 +43,7 @@ const char *recognise(std::string_view text, bool starts_file) {
         }
     }
     for (const Sign &sign : phrases) {
-        if (text.find(sign.text) != text.npos) {
+        if (text.contains(sign.text)) {
             return sign.meaning;
         }
     }

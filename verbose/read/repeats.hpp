@@ -55,7 +55,7 @@ private:
         return std::nullopt;
     }
 
-    std::vector<Slot> slots_ = std::vector<Slot>(std::size_t{1} << slot_bits);
+    std::vector<Slot> slots_ = std::vector<Slot>(1UZ << slot_bits);
     bool repeating_ = false;
 };
 

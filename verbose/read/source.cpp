@@ -46,7 +46,7 @@ std::size_t FileSource::read(std::span<char> into) {
 }
 
 struct stat FileSource::status() const {
-    struct stat result {};
+    struct stat result{};
     if (fstat(descriptor_, &result) != 0) {
         fail("read");
     }

@@ -96,7 +96,8 @@ struct AllocationEnd {
 };
 
 template <class Kind>
-concept OnlyInPause = std::is_same_v<Kind, Cause> || std::is_same_v<Kind, CollectionStart> ||
+concept OnlyInPause =
+    std::is_same_v<Kind, Cause> || std::is_same_v<Kind, CollectionStart> ||
     std::is_same_v<Kind, CollectionEnd> || std::is_same_v<Kind, Allocated> ||
     std::is_same_v<Kind, AllocationUnsatisfied> || std::is_same_v<Kind, AllocationEnd>;
 

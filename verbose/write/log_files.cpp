@@ -58,8 +58,8 @@ bool lock(const File &file, int mode) {
 // open. Network file systems refuse it for reasons of their own.
 bool is_being_written(const std::string &path) {
     const File file = peek(path);
-    struct stat status {};
-    struct statfs system {};
+    struct stat status{};
+    struct statfs system{};
     if (fstat(file.descriptor(), &status) != 0 || status.st_size == 0 ||
         fstatfs(file.descriptor(), &system) != 0) {
         return false;
@@ -74,7 +74,7 @@ bool is_being_written(const std::string &path) {
 }
 
 bool is_special(const std::string &path) {
-    struct stat status {};
+    struct stat status{};
     return path.starts_with("/dev/fd/") || path.starts_with("/proc/") ||
            (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
 }
@@ -85,7 +85,7 @@ bool keep_as_old(const std::string &path) {
     const std::string file = fs::canonical(path, error); // a symbolic link stays where it is
     const std::string old = file + ".old";
     const auto exists = [](const std::string &name) {
-        struct stat status {};
+        struct stat status{};
         return lstat(name.c_str(), &status) == 0;
     };
     if (error) {
@@ -113,8 +113,8 @@ std::optional<File> claim(const std::string &path, bool rotating) {
     }
     for (;;) {
         File file = open_file(path, File::Kind::claimed);
-        struct stat opened {};
-        struct stat named {};
+        struct stat opened{};
+        struct stat named{};
         if (!lock(file, LOCK_EX)) {
             return std::nullopt;
         }

@@ -52,9 +52,7 @@ template <class T, size_t length>
 struct Slots<std::array<T, length>> : Slots<T[length]> {};
 
 template <class T>
-concept HasLayout = requires {
-    typename T::Layout::Owner;
-};
+concept HasLayout = requires { typename T::Layout::Owner; };
 
 template <HasLayout T>
 struct Slots<T> : T::Layout {

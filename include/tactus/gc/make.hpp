@@ -23,8 +23,8 @@ std::string type_name() {
 
 // A flag follows an object with a destructor, which must not run if the constructor threw.
 template <class T>
-inline constexpr size_t object_size = sizeof(T) +
-                                      (std::is_trivially_destructible_v<T> ? 0 : alignof(T));
+inline constexpr size_t object_size =
+    sizeof(T) + (std::is_trivially_destructible_v<T> ? 0 : alignof(T));
 
 template <class T>
 bool &is_constructed(void *cell) noexcept {
@@ -113,11 +113,8 @@ struct Construct {
 
     // Allocating can throw, so filling in an aggregate that cannot throw allocates nothing.
     template <class T, class... Arguments>
-    static constexpr bool has_no_safepoint = std::is_aggregate_v<T> &&requires {
-        {
-            T { std::declval<Arguments>()... }
-        }
-        noexcept;
+    static constexpr bool has_no_safepoint = std::is_aggregate_v<T> && requires {
+        { T{std::declval<Arguments>()...} } noexcept;
     };
 #pragma GCC diagnostic pop
 };

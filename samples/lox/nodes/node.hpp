@@ -4,6 +4,7 @@
 #include "samples/lox/frame.hpp"
 
 #include <cstdint>
+#include <utility>
 
 namespace tactus::lox {
 
@@ -76,7 +77,7 @@ struct NumberOperand {
     Value value;
     [[nodiscard]] Value get(Frame) const {
         if (!value.is_number()) {
-            __builtin_unreachable();
+            std::unreachable();
         }
         return value;
     }

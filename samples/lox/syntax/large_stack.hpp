@@ -10,7 +10,7 @@
 namespace tactus::lox {
 
 // Guest calls may take this much. As much again is left for a tree of the greatest height.
-constexpr std::size_t call_stack_bytes = std::size_t{32} << 20;
+constexpr std::size_t call_stack_bytes = 32UZ << 20;
 
 // Runs `work` on a thread with such a stack, waits for it, and passes on its exception.
 template <class Work>

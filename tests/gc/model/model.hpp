@@ -9,6 +9,7 @@
 #include <array>
 #include <mutex>
 #include <random>
+#include <utility>
 
 namespace gc_test {
 
@@ -19,9 +20,7 @@ public:
 
     World(tactus_mutator *mutator, size_t threads);
 
-    [[nodiscard]] tactus_type *type(Kind kind) const {
-        return types_.at(static_cast<size_t>(kind));
-    }
+    [[nodiscard]] tactus_type *type(Kind kind) const { return types_.at(std::to_underlying(kind)); }
 
     // Posts a list on the board and checks the one that it replaces.
     void swap_parcel(tactus_mutator *mutator, uint64_t random);

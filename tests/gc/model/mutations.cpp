@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gc_test {
 namespace {
@@ -158,7 +159,7 @@ Shadow &Model::record(Kind kind, void *object) {
 
 void Model::create() {
     const auto kind =
-        static_cast<Kind>(below(below(2) == 0 ? kind_count : static_cast<size_t>(Kind::instance)));
+        static_cast<Kind>(below(below(2) == 0 ? kind_count : std::to_underlying(Kind::instance)));
     Shadow *first = pick(), *second = pick();
     if (kind <= Kind::instance || first == nullptr) {
         create_with_slots(std::min(kind, Kind::instance));

@@ -14,7 +14,7 @@ void find_reachable(std::deque<Shadow> &all, std::vector<Shadow *> roots, Reach 
         Shadow *shadow = pending.back();
         pending.pop_back();
         if (shadow != nullptr && !std::exchange(shadow->reached, true)) {
-            pending.insert(pending.end(), shadow->slots.begin(), shadow->slots.end());
+            pending.append_range(shadow->slots);
             pending.push_back(shadow->holds);
             if (shadow->kind == Kind::soft && reach == Reach::possibly) {
                 pending.push_back(shadow->target);

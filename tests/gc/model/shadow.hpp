@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <utility>
 #include <vector>
 
 namespace gc_test {
@@ -25,7 +26,7 @@ enum class Kind : uint8_t {
     phantom,
     ephemeron
 };
-inline constexpr size_t kind_count = static_cast<size_t>(Kind::ephemeron) + 1;
+inline constexpr size_t kind_count = std::to_underlying(Kind::ephemeron) + 1;
 
 struct Shadow {
     Kind kind = Kind::plain;

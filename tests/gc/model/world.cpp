@@ -50,7 +50,7 @@ tactus_type_spec spec_of(Kind kind) {
                                             "instance"};
     const bool is_array = kind >= Kind::plain_array && kind <= Kind::traced_array;
     tactus_type_spec spec{};
-    spec.name = names[static_cast<size_t>(kind)];
+    spec.name = names[std::to_underlying(kind)];
     spec.size = is_array ? 8 : 32;
     spec.element_size = is_array ? 8 : 0;
     switch (kind) {
@@ -75,7 +75,7 @@ tactus_type_spec spec_of(Kind kind) {
 }
 
 World::World(tactus_mutator *mutator, size_t threads) : mailboxes_(threads) {
-    for (size_t kind = 0; kind < static_cast<size_t>(Kind::instance); ++kind) {
+    for (size_t kind = 0; kind < std::to_underlying(Kind::instance); ++kind) {
         const tactus_type_spec spec = spec_of(static_cast<Kind>(kind));
         types_.at(kind) = tactus_type_create(mutator, &spec, nullptr);
     }

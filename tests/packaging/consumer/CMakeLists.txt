@@ -1,5 +1,5 @@
 # A user's project, in C alone. With TACTUS_URL it fetches Tactus; otherwise it finds it installed.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer C)
 
 option(WITH_LOG "Use the runtime, and not only the collector" ON)

@@ -11,16 +11,16 @@ typedef struct Node {
     struct Node *next;
 } Node;
 
-int main(void) {
+int main() {
     tactus_error error;
 #ifdef WITH_LOG
-    tactus_heap *heap = tactus_runtime_create("-Xmx4m -Xverbosegclog:gc.xml", NULL, &error);
+    tactus_heap *heap = tactus_runtime_create("-Xmx4m -Xverbosegclog:gc.xml", nullptr, &error);
 #else
     tactus_config config = tactus_config_default();
     config.max_bytes = 4 << 20;
     tactus_heap *heap = tactus_heap_create(&config, &error);
 #endif
-    if (heap == NULL) {
+    if (heap == nullptr) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
@@ -28,9 +28,9 @@ int main(void) {
     const size_t next = offsetof(Node, next);
     const tactus_type_spec spec = {
         .name = "Node", .size = sizeof(Node), .layout = {.plain = &next, .plain_count = 1}};
-    tactus_type *type = tactus_type_create(mutator, &spec, NULL);
+    tactus_type *type = tactus_type_create(mutator, &spec, nullptr);
 
-    Node *list = NULL;
+    Node *list = nullptr;
     tactus_scope scope;
     tactus_scope_open(mutator, &scope, &list, 1, TACTUS_SLOT_PLAIN);
     for (int i = 0; i < 1000000; ++i) {
@@ -41,7 +41,7 @@ int main(void) {
         }
     }
     int length = 0;
-    for (; list != NULL; list = list->next) {
+    for (; list != nullptr; list = list->next) {
         ++length;
     }
     tactus_scope_close(mutator, &scope);
