@@ -99,7 +99,7 @@ public:
         if (!file_) {
             throw std::runtime_error("cannot open " + scratch_.path());
         }
-        std::setbuf(file_.get(), nullptr);
+        std::setvbuf(file_.get(), nullptr, _IONBF, 0);
         (*hooks)->J9HookRegister(hooks, J9HOOK_MM_PRIVATE_METRONOME_INCREMENT_START, take, this);
         (*hooks)->J9HookRegister(hooks, J9HOOK_MM_PRIVATE_METRONOME_INCREMENT_END, take, this);
     }

@@ -81,7 +81,7 @@ void write(JsonWriter &json, const Series &series) {
 struct TableReader : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TableReader> {
     enum Level { outside, in_table, in_row, in_series };
 
-    // NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these
+    // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON calls these
     bool StartArray() { return descend_from(outside) || descend_from(in_row); }
     bool EndArray(size_t) { return --level == outside || set(std::exchange(series, {})); }
     bool StartObject() {
@@ -99,9 +99,13 @@ struct TableReader : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TableReader
     }
     bool Null() { return number(std::nan("")); }
     static bool Default() { return false; }
-    // NOLINTEND(readability-identifier-naming)
+    // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
-    bool descend_from(Level expected) { return level == expected && ++level != 0; }
+    bool descend_from(Level expected) {
+        const bool is_there = level == expected;
+        level += is_there ? 1 : 0;
+        return is_there;
+    }
 
     bool number(double value) {
         if (level == in_series) {

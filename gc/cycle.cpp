@@ -229,7 +229,7 @@ bool Cycle::find_more_marking(Marker &marker, Budget &budget) {
     } else if (tracing.pool.has_grey()) {
         marker.take_grey();
     } else if (!has_unscanned_roots_ &&
-               !(step() == Step::revive && references.revive_next(marker))) {
+               (step() != Step::revive || !references.revive_next(marker))) {
         // A background marker that is looking for work would find the solo marker's.
         if (background.exclude()) {
             return false;

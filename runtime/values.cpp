@@ -41,6 +41,7 @@ std::optional<uint64_t> parse_time(std::string_view text, uint64_t bare_unit) {
     const std::string_view suffix = text.substr(digits.size());
     const char *const last = digits.data() + digits.size();
     double number = 0;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the end
     const auto [end, error] = std::from_chars(digits.data(), last, number);
     if (error != std::errc() || end != last) {
         return std::nullopt;

@@ -60,6 +60,7 @@ std::string prometheus_text(const Figures &figures) {
     metric("time_to_stop_seconds_total", seconds(figures.stopping), "Time taken to stop threads.");
     metric("time_to_stop_max_seconds", seconds(figures.longest_stop), "The longest time to stop.");
     std::vector<Sample> mmu;
+    mmu.reserve(summary_windows.size());
     for (std::size_t i = 0; i < summary_windows.size(); ++i) {
         mmu.push_back({fmt::format("{{window=\"{}\"}}", summary_window_names[i]), figures.mmu[i]});
     }

@@ -79,9 +79,7 @@ const Group groups[] = {
     {"crowded", "standard", tactus + Names{"boehm"} + noise_floor, {"one-cpu", "busy-neighbour"}},
 };
 
-const Names &either(const Names &chosen, const Names &usual) {
-    return chosen.empty() ? usual : chosen;
-}
+Names either(const Names &chosen, const Names &usual) { return chosen.empty() ? usual : chosen; }
 
 // Keeps the first `count` of the CPUs that this process may use.
 void confine(int count) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <ranges>
 #include <sstream>
 
 namespace tactus::bench {
@@ -72,14 +73,14 @@ void draw_curve(std::ostream &svg, const Row &row, const Line &line) {
 
 void draw_legend(std::ostream &svg, const Table &rows) {
     double x = left_margin;
-    for (auto line = std::rbegin(lines); line != std::rend(lines); ++line) {
+    for (const auto &line : std::views::reverse(lines)) {
         const auto is_drawn = [&](const Row &row) {
-            return row.get<std::string>("collector") == line->collector;
+            return row.get<std::string>("collector") == line.collector;
         };
         if (std::ranges::any_of(rows, is_drawn)) {
             const std::string_view label =
-                line->collector == "none" ? "noise floor" : line->collector;
-            svg << "<path d='M" << x << " 22h28' " << line->style << "/>\n";
+                line.collector == "none" ? "noise floor" : line.collector;
+            svg << "<path d='M" << x << " 22h28' " << line.style << "/>\n";
             draw_text(svg, x + 33, 26, label, "");
             x += 52 + 6.5 * static_cast<double>(label.size());
         }

@@ -56,6 +56,7 @@ static inline void tactus_hook_vacate(const bool *is_held) {
 
 static inline void tactus_hook_dispatch(J9HookInterface **hook, UDATA taggedEventNum,
                                         void *eventData) {
+    /* NOLINTNEXTLINE(bugprone-casting-through-void): this header is also C */
     const J9CommonHookInterface *common = (const J9CommonHookInterface *)(void *)hook;
     tactus_hook_slot *slot = &tactus_hook_first_slot;
     if (TACTUS_UNLIKELY(taggedEventNum >= __atomic_load_n(&common->plainEvents, __ATOMIC_RELAXED) ||

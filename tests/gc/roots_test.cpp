@@ -174,6 +174,7 @@ BOOST_AUTO_TEST_CASE(conservative_scanning_follows_interior_pointers) {
 BOOST_AUTO_TEST_CASE(conservative_scanning_ignores_words_that_point_at_no_object) {
     TestHeap gc(conservative);
     std::vector<uintptr_t> hidden;
+    hidden.reserve(500);
     for (size_t i = 0; i < 500; ++i) {
         hidden.push_back(word(i % 2 == 0 ? static_cast<void *>(gc.list(20)) : gc.array(i * 20)));
     }

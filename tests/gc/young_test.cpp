@@ -175,6 +175,7 @@ BOOST_AUTO_TEST_CASE(a_lone_store_at_either_end_of_a_deck_is_remembered) {
     Local<void *> array(gc.mutator, gc.array(length));
     gc.collect();
     const size_t to_boundary = -reinterpret_cast<uintptr_t>(*array) % deck_bytes;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): bytes to slots
     void **first_of_deck = *array + (to_boundary + 2 * deck_bytes) / sizeof(void *);
     for (void **slot : {first_of_deck, first_of_deck - 1}) {
         gc.run_young_cycle(); // takes the earlier stamps off

@@ -57,7 +57,10 @@ public:
         std::string text;
         pollfd ready{master_, POLLIN, 0};
         for (char c = 0; poll(&ready, 1, 120'000) == 1 && ::read(master_, &c, 1) == 1;) {
-            if (c != '\r' && (text += c).ends_with(prompt)) {
+            if (c != '\r') {
+                text += c;
+            }
+            if (text.ends_with(prompt)) {
                 return text.substr(0, text.size() - prompt.size());
             }
         }

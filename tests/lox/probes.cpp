@@ -44,6 +44,7 @@ std::string guest_output(const std::function<void(Interpreter &, Probes &)> &tes
 
 std::vector<const void *> nodes_in_place(const tactus::lox::Tree &tree) {
     std::vector<const void *> nodes;
+    nodes.reserve(tree.landmarks.size());
     for (const tactus::lox::Landmark &landmark : tree.landmarks) {
         nodes.push_back(landmark.slot != nullptr ? *landmark.slot : nullptr);
     }

@@ -11,7 +11,7 @@ struct SkipReporter : boost::unit_test::global_configuration {
     void test_unit_skipped(const boost::unit_test::test_unit &unit,
                            boost::unit_test::const_string reason) override {
         if (unit.is_enabled()) { // otherwise --run_test left it out
-            std::cout << "Skipped " << unit.full_name() << ": " << reason << std::endl;
+            std::cout << "Skipped " << unit.full_name() << ": " << reason << '\n' << std::flush;
         }
     }
 } skip_reporter;

@@ -82,9 +82,12 @@ std::size_t next_boundary(std::string_view text, std::size_t from) {
 
 std::size_t last_boundary(std::string_view text) {
     std::size_t at = std::min(text.find_last_of(" \t\r\n<>"), text.size());
-    while (at > 0 && !is_boundary(text, --at)) {
+    while (at-- > 0) {
+        if (is_boundary(text, at)) {
+            return at;
+        }
     }
-    return at;
+    return 0;
 }
 
 std::size_t stanza_size(std::string_view text) {

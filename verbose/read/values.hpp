@@ -26,6 +26,7 @@ inline std::uint64_t saturating_difference(std::uint64_t a, std::uint64_t b) {
 inline std::optional<std::uint64_t> parse_digits(std::string_view text, int base = 10) {
     std::uint64_t value = 0;
     const char *end = text.data() + text.size();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the end
     const auto [stop, error] = std::from_chars(text.data(), end, value, base);
     return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }

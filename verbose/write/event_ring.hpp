@@ -86,6 +86,7 @@ private:
     static constexpr size_t publish_bytes = 32 * 1024; // less steals the producers' line oftener
 
     [[nodiscard]] Header *header_at(uint64_t position) const {
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): the position is in bytes
         return memory_ + position % capacity / sizeof(Header);
     }
 

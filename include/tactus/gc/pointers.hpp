@@ -19,6 +19,10 @@ public:
     operator T *() const noexcept { return static_cast<const Self &>(*this).get(); }
     T *operator->() const noexcept { return *this; }
     std::add_lvalue_reference_t<T> operator*() const noexcept { return *operator->(); }
+
+private:
+    friend Self;
+    Pointer() = default;
 };
 
 // Converts any kind of pointer to what a slot may hold. The check usually folds away.
@@ -232,4 +236,5 @@ Weak<T> *make_weak(const detail::Pointer<Self, T> &target) {
 
 // Objects never move, so an address is an identity.
 template <class T>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows this one
 struct std::hash<tactus::Member<T>> : std::hash<T *> {};

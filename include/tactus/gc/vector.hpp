@@ -37,6 +37,7 @@ public:
     }
 
     // A safepoint that keeps the vector and the value alive. If it throws, nothing has changed.
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): the safepoint needs a copy
     void push_back(T value) {
         if (TACTUS_UNLIKELY(size_ == capacity(segment_count_))) {
             const detail::KeepAlive<T> kept(this, value);

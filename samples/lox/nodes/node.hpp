@@ -36,6 +36,9 @@ struct Inlined : Node {
     }
 
 private:
+    friend Self;
+    Inlined() = default;
+
     Self &self() { return static_cast<Self &>(*this); }
 };
 
