@@ -52,13 +52,13 @@ typedef const void *__attribute__((may_alias)) tactus_plain_slot;
 typedef uintptr_t __attribute__((may_alias)) tactus_tagged_slot;
 
 /* Each allocation fetches as much as it takes, so that the misses are spread over the program's own
- * work. Fetching only a part of a large cell is slower than fetching none. */
+ * work. Filling a large cell is a stream, which the processor fetches better by itself. */
 TACTUS_INLINE void tactus_prefetch_ahead(const char *cell, size_t size) {
-    enum { after_small = 3072, after_large = 1024, most = 2048, step = 2 * TACTUS_CACHE_LINE };
+    enum { after_small = 3072, after_medium = 1024, large = 512, step = 2 * TACTUS_CACHE_LINE };
     if (TACTUS_UNLIKELY(size > TACTUS_CACHE_LINE)) {
-        for (size_t done = 0; done < size && done < most; done += step) {
-            __builtin_prefetch(cell + after_large + done, 1);
-            __builtin_prefetch(cell + after_large + done + TACTUS_CACHE_LINE, 1);
+        for (size_t done = 0; done < size && size < large; done += step) {
+            __builtin_prefetch(cell + after_medium + done, 1);
+            __builtin_prefetch(cell + after_medium + done + TACTUS_CACHE_LINE, 1);
         }
     } else {
         __builtin_prefetch(cell + after_small, 1);
