@@ -1,5 +1,7 @@
 #include "gc/world.hpp"
 
+#include "gc/os/threads.hpp"
+
 namespace tactus::gc {
 
 namespace {

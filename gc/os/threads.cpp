@@ -109,43 +109,4 @@ bool at_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
     return pthread_atfork(before, in_parent, in_child) == 0;
 }
 
-std::span<const uintptr_t> own_stack() {
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) {
-        return {};
-    }
-    void *low = nullptr;
-    size_t bytes = 0;
-    pthread_attr_getstack(&attributes, &low, &bytes);
-    pthread_attr_destroy(&attributes);
-    return {static_cast<const uintptr_t *>(low), bytes / sizeof(uintptr_t)};
-}
-
-__attribute__((noinline, no_sanitize("address", "thread"))) uintptr_t peek(const uintptr_t *word) {
-    return *static_cast<const volatile uintptr_t *>(word);
-}
-
-namespace {
-
-[[gnu::noinline]] std::span<const uintptr_t> copy_frames(std::span<const uintptr_t> stack,
-                                                         std::span<uintptr_t> image) {
-    const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-    const size_t unused = (here - reinterpret_cast<uintptr_t>(stack.data())) / sizeof(uintptr_t);
-    const auto used = unused < stack.size() ? stack.subspan(unused) : std::span<const uintptr_t>();
-    for (size_t i = 0; i < image.size(); ++i) {
-        image[i] = i < used.size() ? peek(&used[i]) : 0;
-    }
-    return used;
-}
-
-} // namespace
-
-[[gnu::noinline]] std::span<const uintptr_t> capture_stack(std::span<const uintptr_t> stack,
-                                                           std::span<uintptr_t> image) {
-    __builtin_unwind_init();
-    const auto used = copy_frames(stack, image);
-    asm volatile("" ::: "memory"); // a tail call would pop the registers first
-    return used;
-}
-
 } // namespace tactus::gc::os

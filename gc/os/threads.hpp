@@ -1,11 +1,10 @@
-// Threads, their stacks, and waiting.
+// Threads, and waiting.
 #pragma once
 
 #include <pthread.h>
 
 #include <atomic>
 #include <cstdint>
-#include <span>
 
 namespace tactus::gc::os {
 
@@ -66,16 +65,5 @@ private:
 };
 
 bool at_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
-
-// Empty if it cannot be found.
-std::span<const uintptr_t> own_stack();
-
-// Spills the registers and copies the innermost frames of the calling thread, which runs on
-// `stack`, to `image`. Returns the part of the stack in use.
-std::span<const uintptr_t> capture_stack(std::span<const uintptr_t> stack,
-                                         std::span<uintptr_t> image);
-
-// Reads a stack word, which may be padding or belong to a thread that is running.
-uintptr_t peek(const uintptr_t *word);
 
 } // namespace tactus::gc::os

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "gc/mark/slots.hpp"
-#include "gc/os/threads.hpp"
+#include "gc/os/stack.hpp"
 
-#include <array>
 #include <span>
 
 namespace tactus::gc {
@@ -20,7 +19,7 @@ public:
 
     // A thread calls these on what it runs on, before anyone may scan that.
     void set_scopes(tactus_scope *scopes) { scopes_ = scopes; }
-    void capture_native() { in_use_ = os::capture_stack(native_, innermost_); }
+    void capture_native() { image_.capture(native_); }
     [[nodiscard]] tactus_scope *scopes() const { return scopes_; }
 
     // Where a scan stands. It stays valid as long as the stack does not run.
@@ -46,11 +45,9 @@ public:
             const auto *slots = static_cast<const uintptr_t *>(at.scope->slots);
             visit(read_slot(slots + at.slot++, kind, tagging), Precision::exact);
         }
-        const size_t words = in_use_.empty() ? 0 : innermost_.size() + in_use_.size();
+        const size_t words = image_.size();
         for (; at.native_word < words && done < count; ++done, ++at.native_word) {
-            const uintptr_t word = at.native_word < innermost_.size()
-                                       ? innermost_[at.native_word]
-                                       : os::peek(&in_use_[at.native_word - innermost_.size()]);
+            const uintptr_t word = image_[at.native_word];
             const auto visit_if_object = [&](const void *address) {
                 if (const Offset object =
                         space.contains(address) ? space.find_object(address) : 0) {
@@ -74,10 +71,8 @@ public:
 
 private:
     tactus_scope *scopes_ = nullptr;
-    std::span<const uintptr_t> native_, in_use_;
-
-    // Our own frames hold the caller's registers, and are gone by the time of the scan.
-    std::array<uintptr_t, 64> innermost_;
+    std::span<const uintptr_t> native_;
+    os::StackImage image_;
 };
 
 } // namespace tactus::gc
