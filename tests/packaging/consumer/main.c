@@ -11,16 +11,16 @@ typedef struct Node {
     struct Node *next;
 } Node;
 
-int main() {
+int main(void) {
     tactus_error error;
 #ifdef WITH_LOG
-    tactus_heap *heap = tactus_runtime_create("-Xmx4m -Xverbosegclog:gc.xml", nullptr, &error);
+    tactus_heap *heap = tactus_runtime_create("-Xmx4m -Xverbosegclog:gc.xml", NULL, &error);
 #else
     tactus_config config = tactus_config_default();
     config.max_bytes = 4 << 20;
     tactus_heap *heap = tactus_heap_create(&config, &error);
 #endif
-    if (heap == nullptr) {
+    if (heap == NULL) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
@@ -28,9 +28,9 @@ int main() {
     const size_t next = offsetof(Node, next);
     const tactus_type_spec spec = {
         .name = "Node", .size = sizeof(Node), .layout = {.plain = &next, .plain_count = 1}};
-    tactus_type *type = tactus_type_create(mutator, &spec, nullptr);
+    tactus_type *type = tactus_type_create(mutator, &spec, NULL);
 
-    Node *list = nullptr;
+    Node *list = NULL;
     tactus_scope scope;
     tactus_scope_open(mutator, &scope, &list, 1, TACTUS_SLOT_PLAIN);
     for (int i = 0; i < 1000000; ++i) {
@@ -41,7 +41,7 @@ int main() {
         }
     }
     int length = 0;
-    for (; list != nullptr; list = list->next) {
+    for (; list != NULL; list = list->next) {
         ++length;
     }
     tactus_scope_close(mutator, &scope);
