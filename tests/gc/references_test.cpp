@@ -204,7 +204,7 @@ BOOST_AUTO_TEST_CASE(a_chain_of_ephemerons_takes_linear_work_in_any_order) {
         BOOST_TEST(last.dead());
         return steps;
     };
-    for (const size_t stride : {1UZ, 7919UZ, size_t{19'999}}) {
+    for (const size_t stride : {1UZ, 7919UZ, 19'999UZ}) {
         const size_t short_chain = steps_for(2000, stride), long_chain = steps_for(20'000, stride);
         BOOST_TEST(long_chain > 5 * short_chain);
         BOOST_TEST(long_chain < 20 * short_chain);

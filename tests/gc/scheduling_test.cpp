@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(a_paced_cycle_lies_between_trigger_events_and_yields) {
         play(10 * us, 200 * KiB);
     }
     BOOST_TEST(story->starts_with("trigger_start cycle_start increment_start mark_start "), *story);
-    BOOST_TEST((*story).contains("increment_end mutators_resumed increment_start"), *story);
+    BOOST_TEST(story->contains("increment_end mutators_resumed increment_start"), *story);
     BOOST_TEST(story->ends_with("increment_end cycle_end trigger_end mutators_resumed "), *story);
 }
 
