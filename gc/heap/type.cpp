@@ -63,6 +63,7 @@ Type::Type(const tactus_type_spec &spec)
         for (const Slot &slot : slots) {
             const uint64_t bit = uint64_t{1} << (slot.offset / word_bytes);
             slot_words |= bit;
+            mirrored_slot_words |= uint64_t{1} << (63 - slot.offset / word_bytes);
             tagged_words |= slot.kind == TACTUS_SLOT_TAGGED ? bit : 0;
         }
     }

@@ -54,6 +54,7 @@ struct Type : tactus_type {
     bool needs_pause;                     // to be traced
     mutable bool has_long_traces = false; // a callback has reported too much to be streamed
     uint64_t slot_words = 0;              // bit n: word n is a slot
+    uint64_t mirrored_slot_words = 0;     // bit 63 - n, as some CPUs find the highest bit slowly
     uint64_t tagged_words = 0;            // those of them that are tagged
     tactus_loader *loader;
     tactus_trace_fn trace;

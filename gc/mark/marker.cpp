@@ -72,7 +72,7 @@ void Marker::flush() {
         push(distant_[--distant_count_]);
     }
     for (; queued_ != 0; --queued_) {
-        push(queue_[queue_head_++ % queue_items]);
+        push(queue_[queue_head_++ % queue_items].item);
     }
     share_oldest(depth_);
     tracing_.pool.publish({deferred_.data(), std::exchange(deferred_count_, 0)},
@@ -134,7 +134,7 @@ size_t Marker::run(size_t work) {
         if (marks_leaves && marks.has_only_leaves(block_of(object))) {
             marks.set(object, marks.epoch());
         } else {
-            queue_[(queue_tail + count) % queue_items] = item;
+            queue_[(queue_tail + count) % queue_items] = {item, Heading::unknown};
             starts[count++] =
                 base + object - size_t{marks.has_headers(block_of(object))} * header_bytes;
         }
@@ -152,6 +152,7 @@ struct Marker::Walk {
     Item *top;
     uint64_t previous;
     size_t done = 0;
+    size_t neighbours = long_course; // traced since the last jump, not counting its target
 };
 
 // For a function that uses the stack through depth_.
@@ -179,11 +180,23 @@ size_t Marker::trace(size_t work) {
         const bool is_near =
             top != bottom && top[-1].bits() - walk.previous + near_words <= 2 * near_words;
         Item item{};
+        Heading heading = Heading::unknown;
         if (is_near) {
             item = *--top;
+            heading = item.bits() > walk.previous ? Heading::up : Heading::down;
+            // A jump fetched only its target. Fetch the cluster around that during other work.
+            if (walk.neighbours == 0 && queued != 0 && queued < queue_items - batch_items) {
+                view.prefetch_cluster(item.first_offset(), heading);
+                queue_[(queue_head + queued++) % queue_items] = {item, heading};
+                continue;
+            }
+            ++walk.neighbours;
         } else if (queued > batch_items || (top == bottom && queued != 0)) {
             --queued;
-            item = queue_[queue_head++ % queue_items];
+            const Queued next = queue_[queue_head++ % queue_items];
+            item = next.item;
+            heading = next.heading;
+            walk.neighbours = heading == Heading::unknown ? 0 : 1;
         } else if (top != bottom && top[-1].slice() != 0) [[unlikely]] {
             item = *--top;
             const Type &type = space.type_of(item.offset());
@@ -204,7 +217,7 @@ size_t Marker::trace(size_t work) {
         ++walk.done;
         walk.previous = item.bits();
         if (const Type *type = mark<solo>(view, item.first_offset(), distrusts_slots)) {
-            follow(view, item, *type, may_stream && is_near, walk);
+            follow(view, item, *type, may_stream ? heading : Heading::unknown, walk);
         }
     }
     depth_ = static_cast<size_t>(top - bottom);
@@ -248,15 +261,20 @@ template <bool solo>
 
 // Pushes the object's references. Streaming goes on through those of them that share its block.
 [[gnu::always_inline]] inline void Marker::follow(const MarkView &view, Item item, const Type &type,
-                                                  bool may_stream, Walk &walk) {
+                                                  Heading heading, Walk &walk) {
     const Offset object = item.first_offset();
     if (type.loader != nullptr && !tracing_.space.is_marked(type.loader)) [[unlikely]] {
         call_out(walk, [&] { visit(type.loader); });
     }
-    const bool streams = may_stream && !view.marks.has_headers(block_of(object));
+    const Course course{heading, walk.neighbours};
+    const bool streams = heading != Heading::unknown && !view.marks.has_headers(block_of(object));
     if (type.shape == Shape::callback && streams && may_trace(type) && type.can_be_hot() &&
         !load_relaxed(type.has_long_traces)) {
-        call_out(walk, [&] { walk.done += stream_by_callback(view, object, type); });
+        call_out(walk, [&] {
+            const size_t work = stream_by_callback(view, object, course, type);
+            walk.done += work;
+            walk.neighbours += work;
+        });
         walk.previous = previous_.bits();
     } else if (type.shape != Shape::simple) {
         call_out(walk, [&] { walk.done += trace_slice(item, type); });
@@ -265,20 +283,22 @@ template <bool solo>
             call_out(walk, [&] { make_room(stream_items); });
         }
         if (streams) {
-            const Stream stream = stream_block(view, object, type, walk.top);
-            walk = {stream.top, Item::object(stream.last).bits(), walk.done + stream.work};
+            const Stream stream = stream_block(view, object, course, type, walk.top);
+            walk = {stream.top, Item::object(stream.last).bits(), walk.done + stream.work,
+                    walk.neighbours + stream.work};
         } else {
             const auto push = [&](Offset target) { view.push(target, walk.top); };
-            push(AnySlots(type).visit_all_but_last(view, object, push));
+            push(AnySlots(type).visit_all_but_nearest<Heading::down>(view, object, push));
         }
     }
 }
 
-size_t Marker::stream_by_callback(const MarkView &view, Offset object, const Type &type) {
+size_t Marker::stream_by_callback(const MarkView &view, Offset object, Course course,
+                                  const Type &type) {
     make_room(stream_items);
     CallbackSlots slots(type, tracing_.tagging, tracing_.cards);
     const Stream stream =
-        stream_block_of<CallbackSlots &>(view, object, slots, stack_.data() + depth_);
+        stream_block_of<CallbackSlots &>(view, object, course, slots, stack_.data() + depth_);
     depth_ = static_cast<size_t>(stream.top - stack_.data());
     previous_ = Item::object(stream.last);
     if (!slots.was_too_long()) {

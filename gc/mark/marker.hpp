@@ -24,6 +24,11 @@ struct Tracing {
 };
 
 struct MarkView;
+struct Course;
+
+// Objects that were made after their parent lie above it, the first slot's nearest. Those made
+// before it lie below, the last slot's nearest. Taking the nearest first reads memory in order.
+enum class Heading : uint8_t { unknown, down, up };
 
 class Marker {
 public:
@@ -56,15 +61,19 @@ public:
 private:
     static constexpr size_t stack_items = 2048;
     static constexpr size_t batch_items = 64; // more cache misses than a core overlaps
-    static constexpr size_t queue_items = 2 * batch_items;
+    static constexpr size_t queue_items = 4 * batch_items;
 
     struct Walk;
+    struct Queued {
+        Item item;
+        Heading heading;
+    };
 
     template <bool solo>
     size_t trace(size_t work);
     template <bool solo>
     const Type *mark(const MarkView &view, Offset object, bool distrusts_slots);
-    void follow(const MarkView &view, Item item, const Type &type, bool may_stream, Walk &walk);
+    void follow(const MarkView &view, Item item, const Type &type, Heading heading, Walk &walk);
     void call_out(Walk &walk, const auto &function);
     [[nodiscard]] bool may_trace(const Type &type) const {
         return !type.needs_pause || audience_ == Audience::increments;
@@ -73,7 +82,7 @@ private:
         return !tracing_.solo && !tracing_.distrusts_slots;
     }
     size_t fetch(std::span<Item> items, size_t queue_tail);
-    size_t stream_by_callback(const MarkView &view, Offset object, const Type &type);
+    size_t stream_by_callback(const MarkView &view, Offset object, Course course, const Type &type);
     size_t mark_pushed_leaves(size_t depth_before);
     void defer(Item item);
     void push(Item item);
@@ -90,7 +99,7 @@ private:
     size_t deferred_count_ = 0, deferrals_ = 0;
     Item previous_ = Item::object(0);
     std::array<Item, batch_items> distant_;
-    std::array<Item, queue_items> queue_; // unmarked, and on their way to the cache
+    std::array<Queued, queue_items> queue_; // unmarked, and on their way to the cache
     std::array<Item, packet_items> deferred_;
     std::array<Item, stack_items> stack_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gc/mark/cards.hpp"
+#include "gc/mark/marker.hpp"
 #include "gc/mark/slots.hpp"
 #include "gc/mark/work_pool.hpp"
 
@@ -17,6 +18,13 @@ struct MarkView {
     void prefetch(Offset offset) const {
         __builtin_prefetch(reinterpret_cast<const void *>(base + offset));
     }
+    void prefetch_cluster(Offset first, Heading heading) const {
+        constexpr size_t lines = 3;
+        const Offset step = heading == Heading::up ? cache_line_bytes : -cache_line_bytes;
+        for (size_t line = 0; line < lines; ++line) {
+            prefetch(first + line * step);
+        }
+    }
 
     // The target may lie outside the heap, as null does.
     [[nodiscard]] Offset target(Offset object, unsigned word, tactus_slot_kind kind) const {
@@ -30,19 +38,23 @@ struct MarkView {
     }
 };
 
-// Each kind of Slots returns the last slot's target. Following it from a register, not through the
-// stack, halves the time per object.
+// Each kind of Slots visits the targets from the farthest, and returns the nearest. Following that
+// from a register, not through the stack, halves the time per object.
 class AnySlots {
 public:
     static constexpr size_t lines_per_object = 3; // to prefetch; larger objects leave wider gaps
 
-    explicit AnySlots(const Type &type) : words_(type.slot_words), tagged_(type.tagged_words) {}
+    explicit AnySlots(const Type &type)
+        : words_(type.slot_words), mirrored_words_(type.mirrored_slot_words),
+          tagged_(type.tagged_words) {}
     static bool must_stop() { return false; }
 
-    [[gnu::always_inline]] Offset visit_all_but_last(const MarkView &view, Offset object,
-                                                     auto &visit) const {
-        for (uint64_t words = words_;;) {
-            const auto word = static_cast<unsigned>(__builtin_ctzll(words));
+    template <Heading heading>
+    [[gnu::always_inline]] Offset visit_all_but_nearest(const MarkView &view, Offset object,
+                                                        auto &visit) const {
+        for (uint64_t words = heading == Heading::up ? mirrored_words_ : words_;;) {
+            const auto bit = static_cast<unsigned>(__builtin_ctzll(words));
+            const unsigned word = heading == Heading::up ? 63 - bit : bit;
             const Offset target =
                 view.target(object, word, static_cast<tactus_slot_kind>(tagged_ >> word & 1));
             words &= words - 1;
@@ -54,7 +66,7 @@ public:
     }
 
 private:
-    uint64_t words_, tagged_;
+    uint64_t words_, mirrored_words_, tagged_;
 };
 
 // The object's first `count` words, all of one kind.
@@ -69,12 +81,13 @@ struct LeadingSlots {
                type.tagged_words == (kind == TACTUS_SLOT_TAGGED ? type.slot_words : 0);
     }
 
-    [[gnu::always_inline]] Offset visit_all_but_last(const MarkView &view, Offset object,
-                                                     auto &visit) const {
-        for (unsigned word = 0; word + 1 < count; ++word) {
-            visit(view.target(object, word, kind));
+    template <Heading heading>
+    [[gnu::always_inline]] Offset visit_all_but_nearest(const MarkView &view, Offset object,
+                                                        auto &visit) const {
+        for (unsigned i = 0; i + 1 < count; ++i) {
+            visit(view.target(object, heading == Heading::up ? count - 1 - i : i, kind));
         }
-        return view.target(object, count - 1, kind);
+        return view.target(object, heading == Heading::up ? 0 : count - 1, kind);
     }
 };
 
@@ -97,8 +110,9 @@ public:
     [[nodiscard]] bool was_too_long() const { return was_too_long_; }
     [[nodiscard]] bool must_stop() const { return was_too_long_ || visits_ >= most_visits; }
 
-    [[gnu::always_inline]] Offset visit_all_but_last(const MarkView &view, Offset object,
-                                                     auto &visit) {
+    template <Heading heading>
+    [[gnu::always_inline]] Offset visit_all_but_nearest(const MarkView &view, Offset object,
+                                                        auto &visit) {
         const auto *address = reinterpret_cast<const void *>(view.base + object);
         cards_.note_callback(address, type_);
         const uintptr_t *reference = next = references.data();
@@ -109,9 +123,9 @@ public:
         if (next == reference) {
             return view.capacity;
         }
-        const uintptr_t *const last = next - 1;
-        for (; reference != last; ++reference) {
-            visit(*reference - view.base);
+        const uintptr_t *last = next - 1;
+        while (reference != last) {
+            visit((heading == Heading::up ? *last-- : *reference++) - view.base);
         }
         return *last - view.base;
     }
@@ -128,6 +142,15 @@ private:
 constexpr size_t stream_items = 512; // of the marker's stack that streaming may use
 
 constexpr size_t lookahead = 2 * KiB; // hardware prefetching stops at each page's edge
+
+// Fewer neighbours than this may be just a cluster, with nothing to look ahead to.
+constexpr size_t long_course = 16;
+
+// The way that a marker has come since its last jump.
+struct Course {
+    Heading heading;
+    size_t objects;
+};
 
 struct Stream {
     Item *top;
@@ -146,14 +169,16 @@ struct Stream {
 
 // Traces a marked object, and all that it leads to within its block. Those have the same type, so
 // nothing needs looking up. References that lead out of the block go on the marker's stack.
-template <typename Slots>
-[[gnu::noinline]] Stream stream_block_of(const MarkView &shared_view, Offset object, Slots slots,
-                                         Item *top) {
+template <Heading heading, typename Slots>
+[[gnu::noinline]] Stream stream_towards(const MarkView &shared_view, Offset object, bool is_long,
+                                        Slots slots, Item *top) {
     constexpr size_t most_slots = 64;
     constexpr size_t lines = std::remove_reference_t<Slots>::lines_per_object;
     const MarkView view = shared_view;
     const Offset block = start_of(block_of(object));
-    const Offset ahead = object - block < block_bytes / 2 ? lookahead : -lookahead;
+    constexpr Offset far_ahead = heading == Heading::up ? lookahead : -lookahead;
+    Offset ahead = is_long ? far_ahead : 0;
+    const size_t work_before_start = is_long ? 2 : long_course;
     const BlockBytes marks = view.marks.of(block_of(object));
     const auto mark_if_unmarked = [&](Offset cell) {
         uint8_t &mark = marks[cell];
@@ -178,10 +203,11 @@ template <typename Slots>
         for (size_t line = 0; line < lines; ++line) {
             view.prefetch(object + ahead + (line - 1) * cache_line_bytes);
         }
-        if (work == 2) [[unlikely]] {
+        if (work == work_before_start) [[unlikely]] {
+            ahead = far_ahead;
             start_streaming(shared_view, object, ahead);
         }
-        Offset next = slots.visit_all_but_last(view, object, sort);
+        Offset next = slots.template visit_all_but_nearest<heading>(view, object, sort);
         const bool is_full = top + most_slots >= inside || slots.must_stop();
         const bool is_for_later = next - block >= block_bytes || is_full;
         if (is_for_later || !mark_if_unmarked(next)) {
@@ -199,15 +225,25 @@ template <typename Slots>
     }
 }
 
+template <typename Slots>
+Stream stream_block_of(const MarkView &view, Offset object, Course course, Slots slots, Item *top) {
+    const bool is_long = course.objects >= long_course;
+    return course.heading == Heading::up
+               ? stream_towards<Heading::up, Slots>(view, object, is_long, slots, top)
+               : stream_towards<Heading::down, Slots>(view, object, is_long, slots, top);
+}
+
 // Lists and pairs, the commonest layouts, get loops of their own.
-inline Stream stream_block(const MarkView &view, Offset object, const Type &type, Item *top) {
+inline Stream stream_block(const MarkView &view, Offset object, Course course, const Type &type,
+                           Item *top) {
     using Link = LeadingSlots<1, TACTUS_SLOT_PLAIN>;
     using Pair = LeadingSlots<2, TACTUS_SLOT_PLAIN>;
     using TaggedPair = LeadingSlots<2, TACTUS_SLOT_TAGGED>;
-    return Link::describes(type)         ? stream_block_of(view, object, Link(), top)
-           : Pair::describes(type)       ? stream_block_of(view, object, Pair(), top)
-           : TaggedPair::describes(type) ? stream_block_of(view, object, TaggedPair(), top)
-                                         : stream_block_of(view, object, AnySlots(type), top);
+    return Link::describes(type)   ? stream_block_of(view, object, course, Link(), top)
+           : Pair::describes(type) ? stream_block_of(view, object, course, Pair(), top)
+           : TaggedPair::describes(type)
+               ? stream_block_of(view, object, course, TaggedPair(), top)
+               : stream_block_of(view, object, course, AnySlots(type), top);
 }
 
 } // namespace tactus::gc
