@@ -77,6 +77,7 @@ void HeapWalk::walk_object(size_t index) {
     }
     switch (type.shape) {
     case Shape::simple:
+    case Shape::array:
     case Shape::layout:
         visit_slots(object, type, 0, slot_count(type, space_.length_of(offset)), tagging_,
                     follow_slot);

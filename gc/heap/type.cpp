@@ -58,8 +58,9 @@ Type::Type(const tactus_type_spec &spec)
     const auto fits_mask = [](const Slot &slot) { return slot.offset / word_bytes < 64; };
     if (trace != nullptr) {
         shape = Shape::callback;
-    } else if (element_slots.empty() && std::all_of(slots.begin(), slots.end(), fits_mask)) {
-        shape = Shape::simple;
+    } else if ((element_slots.empty() || element_size == word_bytes) &&
+               std::all_of(slots.begin(), slots.end(), fits_mask)) {
+        shape = element_slots.empty() ? Shape::simple : Shape::array;
         for (const Slot &slot : slots) {
             const uint64_t bit = uint64_t{1} << (slot.offset / word_bytes);
             slot_words |= bit;

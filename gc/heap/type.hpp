@@ -28,6 +28,7 @@ namespace tactus::gc {
 // How the marker finds an instance's references.
 enum class Shape : uint8_t {
     simple, // the two masks say it all
+    array,  // the same, but for elements that are each one slot
     layout,
     callback,
     reference,

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "gc/mark/cards.hpp"
+#include "gc/mark/locality.hpp"
+#include "gc/mark/pipeline.hpp"
 #include "gc/mark/work_pool.hpp"
 #include "gc/refs/objects.hpp"
 
@@ -25,10 +27,8 @@ struct Tracing {
 
 struct MarkView;
 struct Course;
-
-// Objects that were made after their parent lie above it, the first slot's nearest. Those made
-// before it lie below, the last slot's nearest. Taking the nearest first reads memory in order.
-enum class Heading : uint8_t { unknown, down, up };
+struct Stream;
+enum class Heading : uint8_t;
 
 class Marker {
 public:
@@ -60,20 +60,15 @@ public:
 
 private:
     static constexpr size_t stack_items = 2048;
-    static constexpr size_t batch_items = 64; // more cache misses than a core overlaps
-    static constexpr size_t queue_items = 4 * batch_items;
 
     struct Walk;
-    struct Queued {
-        Item item;
-        Heading heading;
-    };
 
-    template <bool solo>
+    size_t trace(size_t work);
+    template <bool solo, bool seeks_neighbours>
     size_t trace(size_t work);
     template <bool solo>
-    const Type *mark(const MarkView &view, Offset object, bool distrusts_slots);
-    void follow(const MarkView &view, Item item, const Type &type, Heading heading, Walk &walk);
+    const Type *mark(const MarkView &view, Located located);
+    void follow(const MarkView &view, Offset object, const Type &type, Heading heading, Walk &walk);
     void call_out(Walk &walk, const auto &function);
     [[nodiscard]] bool may_trace(const Type &type) const {
         return !type.needs_pause || audience_ == Audience::increments;
@@ -81,8 +76,7 @@ private:
     [[nodiscard]] bool can_mark_leaves() const {
         return !tracing_.solo && !tracing_.distrusts_slots;
     }
-    size_t fetch(std::span<Item> items, size_t queue_tail);
-    size_t stream_by_callback(const MarkView &view, Offset object, Course course, const Type &type);
+    Stream stream_by_callback(const MarkView &view, Offset object, Course course, const Type &type);
     size_t mark_pushed_leaves(size_t depth_before);
     void defer(Item item);
     void push(Item item);
@@ -95,11 +89,10 @@ private:
     Audience audience_;
     bool holds_work_ = false;
     size_t depth_ = 0;
-    size_t distant_count_ = 0, queued_ = 0, queue_head_ = 0;
     size_t deferred_count_ = 0, deferrals_ = 0;
     Item previous_ = Item::object(0);
-    std::array<Item, batch_items> distant_;
-    std::array<Queued, queue_items> queue_; // unmarked, and on their way to the cache
+    Locality locality_;
+    Pipeline pipeline_;
     std::array<Item, packet_items> deferred_;
     std::array<Item, stack_items> stack_;
 };

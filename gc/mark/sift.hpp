@@ -5,6 +5,12 @@
 
 namespace tactus::gc {
 
+// 1 or 0, with no branch.
+inline size_t count_if_unmarked(const Marks &marks, Offset object, const uint8_t &mark) {
+    const bool is_newborn = marks.state(block_of(object)) == BlockState::newborn;
+    return size_t{!is_newborn} & size_t{!marks.has_epoch(mark)};
+}
+
 // Moves the unmarked objects, of at most a packet, to the front and returns their number.
 //
 // A prefetch that misses the TLB holds up the core as a load does, so how many misses overlap
@@ -19,10 +25,8 @@ inline size_t keep_unmarked(const Marks &marks, std::span<Item> items) {
     }
     size_t kept = 0;
     for (size_t i = 0; i < items.size(); ++i) {
-        const bool is_newborn =
-            marks.state(block_of(items[i].first_offset())) == BlockState::newborn;
-        items[kept] = items[i];
-        kept += size_t{!is_newborn} & size_t{!marks.has_epoch(*bytes[i])};
+        const Item item = items[kept] = items[i];
+        kept += count_if_unmarked(marks, item.first_offset(), *bytes[i]);
     }
     return kept;
 }

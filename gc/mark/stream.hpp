@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gc/mark/cards.hpp"
-#include "gc/mark/marker.hpp"
 #include "gc/mark/slots.hpp"
 #include "gc/mark/work_pool.hpp"
 
@@ -18,13 +17,6 @@ struct MarkView {
     void prefetch(Offset offset) const {
         __builtin_prefetch(reinterpret_cast<const void *>(base + offset));
     }
-    void prefetch_cluster(Offset first, Heading heading) const {
-        constexpr size_t lines = 3;
-        const Offset step = heading == Heading::up ? cache_line_bytes : -cache_line_bytes;
-        for (size_t line = 0; line < lines; ++line) {
-            prefetch(first + line * step);
-        }
-    }
 
     // The target may lie outside the heap, as null does.
     [[nodiscard]] Offset target(Offset object, unsigned word, tactus_slot_kind kind) const {
@@ -37,6 +29,10 @@ struct MarkView {
         }
     }
 };
+
+// Objects that were made after their parent lie above it, the first slot's nearest. Those made
+// before it lie below, the last slot's nearest. Taking the nearest first reads memory in order.
+enum class Heading : uint8_t { unknown, down, up };
 
 // Each kind of Slots visits the targets from the farthest, and returns the nearest. Following that
 // from a register, not through the stack, halves the time per object.
@@ -68,6 +64,22 @@ public:
 private:
     uint64_t words_, mirrored_words_, tagged_;
 };
+
+// For a simple type, or an array of `length` elements.
+[[gnu::always_inline]] inline void push_targets(const MarkView &view, Offset object,
+                                                const Type &type, size_t length, Item *&top) {
+    const auto push = [&](Offset target) { view.push(target, top); };
+    if (type.slot_words != 0) {
+        push(AnySlots(type).visit_all_but_nearest<Heading::down>(view, object, push));
+    }
+    if (length != 0) {
+        const Offset elements = object + type.size;
+        const tactus_slot_kind kind = type.element_slots.front().kind;
+        for (unsigned index = 0; index < length; ++index) {
+            push(view.target(elements, index, kind));
+        }
+    }
+}
 
 // The object's first `count` words, all of one kind.
 template <unsigned count, tactus_slot_kind kind>
