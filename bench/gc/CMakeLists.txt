@@ -2,8 +2,8 @@ find_library(BOEHM_LIBRARY gc REQUIRED)
 find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
 
 add_library(bench_gc OBJECT
-  cases.cpp command.cpp fixed_costs.cpp memory.cpp meter.cpp pause_bound.cpp plot.cpp
-  standard.cpp trial.cpp untuned.cpp)
+  cases.cpp command.cpp fixed_costs.cpp marking.cpp memory.cpp meter.cpp pause_bound.cpp
+  plot.cpp standard.cpp trial.cpp untuned.cpp)
 tactus_configure(bench_gc)
 # Otherwise an unrelated change shifts the workloads' code, and their times by several percent.
 target_compile_options(bench_gc PRIVATE -falign-functions=64)

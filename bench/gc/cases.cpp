@@ -40,6 +40,12 @@ struct Workload {
     Names collectors; // that it can run on
 };
 
+template <GraphShape shape>
+Workload marking(const char *name) {
+    return {name, "marking", [](Trial &trial) { run_marking(trial, shape); },
+            tactus + Names{"boehm"}};
+}
+
 const Workload workloads[] = {
     {"trees", "standard", run_trees, any_interface + time_floor},
     {"window", "standard", run_window, any_interface + time_floor},
@@ -59,6 +65,12 @@ const Workload workloads[] = {
     {"unloading", "pauses", run_unloading, any_tactus},
     {"mixed-sizes", "pauses", run_mixed_sizes, any_tactus},
     {"grow-and-shrink", "pauses", run_grow_and_shrink, any_tactus},
+    marking<GraphShape::bottom_up>("bottom-up"),
+    marking<GraphShape::top_down>("top-down"),
+    marking<GraphShape::mixed_types>("mixed-types"),
+    marking<GraphShape::small_arrays>("small-arrays"),
+    marking<GraphShape::clusters>("clusters"),
+    marking<GraphShape::shuffled>("shuffled"),
     {"own-stack", "costs", run_own_stack, {"tactus", "tactus-1thread", "tactus-conservative"}},
     {"startup", "costs", run_startup, tactus + Names{"tactus-shared"}},
 };
@@ -74,6 +86,7 @@ const Group groups[] = {
     {"pauses", "pauses", Names{"tactus"} + noise_floor},
     {"threads", "threads", tactus + Names{"boehm", "glibc", "mimalloc"}},
     {"untuned", "untuned", tactus + peers + noise_floor},
+    {"marking", "marking", tactus + Names{"boehm"}},
     {"costs", "costs", {"tactus", "tactus-conservative"}},
     {"interfaces", "standard", Names{"tactus"} + interfaces},
     {"crowded", "standard", tactus + Names{"boehm"} + noise_floor, {"one-cpu", "busy-neighbour"}},

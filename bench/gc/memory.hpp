@@ -7,6 +7,7 @@
 //   make<T>(fields...)          give every field, or none to leave a class without slots raw
 //   make_slots<T>(n), make_bytes(n), store(slot, value)
 //   frees, free(object)         for allocators that do not collect
+//   collect()                   for those that do
 //   poll(), block(call), idle_until(deadline)
 #pragma once
 
@@ -82,6 +83,7 @@ public:
 
     static constexpr bool frees = false;
     void free(void *) {}
+    void collect() { GC_gcollect(); }
 
     // A step may take its whole time limit, so none starts in the last millisecond.
     void idle_until(uint64_t deadline_ns) {

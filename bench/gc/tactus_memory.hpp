@@ -60,6 +60,7 @@ public:
     [[nodiscard]] static tactus_mutator *mutator() { return current_mutator(); }
     static constexpr bool frees = false;
     void free(void *) {}
+    void collect() { tactus_collect(mutator()); }
     void poll() { tactus_poll(mutator()); }
 
     void block(const auto &call) {

@@ -29,6 +29,10 @@ void run_unloading(Trial &trial);
 void run_mixed_sizes(Trial &trial);
 void run_grow_and_shrink(Trial &trial);
 
+// marking.cpp
+enum class GraphShape { bottom_up, top_down, mixed_types, small_arrays, clusters, shuffled };
+void run_marking(Trial &trial, GraphShape shape);
+
 // fixed_costs.cpp
 void run_own_stack(Trial &trial);
 void run_startup(Trial &trial);

@@ -81,8 +81,8 @@ BOOST_AUTO_TEST_CASE(every_collector_reports_every_figure_and_one_checksum) {
 }
 
 BOOST_AUTO_TEST_CASE(every_other_workload_runs) {
-    const Table table = rows_of("--groups pauses,threads,untuned,costs,interfaces");
-    BOOST_TEST(distinct(table, "workload").size() == 20U);
+    const Table table = rows_of("--groups pauses,threads,untuned,marking,costs,interfaces");
+    BOOST_TEST(distinct(table, "workload").size() == 26U);
     BOOST_TEST(rows_of("--groups crowded --workloads window").size() == 8U);
 }
 

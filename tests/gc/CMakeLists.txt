@@ -11,7 +11,7 @@ target_compile_options(gc_fixture PRIVATE -O1)
 tactus_add_test(gc LINKS gc_fixture gc_model tactus SOURCES
   allocation_test.cpp background_test.cpp blocks_test.cpp checks_test.cpp containers_test.cpp
   generations_test.cpp marking_test.cpp memory_test.cpp pacer_test.cpp references_test.cpp
-  roots_test.cpp runs_test.cpp scheduling_test.cpp young_test.cpp)
+  roots_test.cpp runs_test.cpp scheduling_test.cpp shapes_test.cpp young_test.cpp)
 
 tactus_add_test(gc_threads THREADED LINKS gc_fixture gc_model tactus SOURCES
   model_test.cpp threads_test.cpp)
