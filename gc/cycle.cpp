@@ -10,6 +10,9 @@ namespace {
 // The embedder's code, or free(), costs about this many references.
 constexpr size_t work_per_callback = 16;
 
+// A synchronous collection that has marked this much is worth waking a thread for.
+constexpr size_t least_work_to_share = 32'768;
+
 Step after(Step step) { return static_cast<Step>(std::to_underlying(step) + 1); }
 
 } // namespace
@@ -192,6 +195,9 @@ bool Cycle::mark_together(Mutator &leader, Budget &budget) {
 
 bool Cycle::mark(Marker &marker, Budget &budget) {
     WorkPool &pool = tracing.pool;
+    const bool may_wake_markers = budget.deadline() == Budget::no_deadline && budget.is_timed() &&
+                                  !tracing.solo && world.last_stop().others == 0 &&
+                                  world.has_spare_cpu();
     bool logs_are_empty = false;
     while (!budget.is_spent()) {
         if (has_unscanned_roots_ && !pool.is_crowded()) {
@@ -199,6 +205,10 @@ bool Cycle::mark(Marker &marker, Budget &budget) {
         }
         if (const size_t work = marker.run(budget.batch()); work != 0) {
             budget.spend(work);
+            if (may_wake_markers && budget.work() >= least_work_to_share) {
+                background.allow_marking(true);
+                background.wake_if_needed();
+            }
         } else if (!logs_are_empty) {
             // No mutator runs in a pause, so once is enough.
             logs_are_empty = true;

@@ -215,6 +215,29 @@ BOOST_AUTO_TEST_CASE(eight_mutators_all_make_progress_while_settings_change) {
     BOOST_TEST(gc.stats().cycles >= 4U);
 }
 
+BOOST_AUTO_TEST_CASE(a_synchronous_collection_that_wakes_the_marker_loses_nothing) {
+    TestHeap gc([](tactus_config &config) {
+        config.gc_threads = 2;
+        config.trigger_bytes = 24 * MiB;
+    });
+    constexpr size_t lists = 100, length = 2000;
+    Local<Node, lists> heads(gc.mutator);
+    for (size_t i = 0; i < lists; ++i) {
+        heads[i] = gc.list(length);
+    }
+    for (size_t dropped = 0; dropped < 5; ++dropped) {
+        const size_t before = gc.stats().used_bytes;
+        heads[dropped] = nullptr;
+        gc.collect();
+        BOOST_TEST(gc.stats().used_bytes <= before - length * sizeof(Node));
+        gc.make_garbage(MiB);
+        gc.collect();
+    }
+    for (size_t i = 5; i < lists; ++i) {
+        BOOST_TEST(is_intact_list(heads[i], length));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_thread_may_use_survivors_while_another_cuts_their_spans) {
     TestHeap gc([](tactus_config &config) {
         config.trigger_bytes = 12 * MiB;
