@@ -55,13 +55,13 @@ typedef uintptr_t __attribute__((may_alias)) tactus_tagged_slot;
  * work. Filling a large cell is a stream, which the processor fetches better by itself. */
 TACTUS_INLINE void tactus_prefetch_ahead(const char *cell, size_t size) {
     enum { after_small = 3072, after_medium = 1024, large = 512, step = 2 * TACTUS_CACHE_LINE };
-    if (TACTUS_UNLIKELY(size > TACTUS_CACHE_LINE)) {
-        for (size_t done = 0; done < size && size < large; done += step) {
+    if (!TACTUS_UNLIKELY(size > TACTUS_CACHE_LINE)) {
+        __builtin_prefetch(cell + after_small, 1);
+    } else if (size < large) {
+        for (size_t done = 0; done < size; done += step) {
             __builtin_prefetch(cell + after_medium + done, 1);
             __builtin_prefetch(cell + after_medium + done + TACTUS_CACHE_LINE, 1);
         }
-    } else {
-        __builtin_prefetch(cell + after_small, 1);
     }
 }
 
