@@ -56,9 +56,10 @@ Type::Type(const tactus_type_spec &spec)
     }
 
     const auto fits_mask = [](const Slot &slot) { return slot.offset / word_bytes < 64; };
+    const bool has_slots_for_elements = element_size == word_bytes && element_slots.size() == 1;
     if (trace != nullptr) {
         shape = Shape::callback;
-    } else if ((element_slots.empty() || element_size == word_bytes) &&
+    } else if ((element_slots.empty() || has_slots_for_elements) &&
                std::all_of(slots.begin(), slots.end(), fits_mask)) {
         shape = element_slots.empty() ? Shape::simple : Shape::array;
         for (const Slot &slot : slots) {

@@ -27,8 +27,8 @@ namespace tactus::gc {
 
 // How the marker finds an instance's references.
 enum class Shape : uint8_t {
-    simple, // the two masks say it all
-    array,  // the same, but for elements that are each one slot
+    simple, // the masks say it all
+    array,  // they say it for the fixed part, and each element is one slot
     layout,
     callback,
     reference,

@@ -25,8 +25,8 @@ inline size_t keep_unmarked(const Marks &marks, std::span<Item> items) {
     }
     size_t kept = 0;
     for (size_t i = 0; i < items.size(); ++i) {
-        const Item item = items[kept] = items[i];
-        kept += count_if_unmarked(marks, item.first_offset(), *bytes[i]);
+        items[kept] = items[i];
+        kept += count_if_unmarked(marks, items[i].first_offset(), *bytes[i]);
     }
     return kept;
 }

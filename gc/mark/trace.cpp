@@ -93,11 +93,12 @@ size_t Marker::trace(size_t work) {
             }
             next = pop(); // there is nothing to overlap its misses with
         } else {
-            walk.done += pipeline_.advance(view.marks, space.base());
+            walk.done += pipeline_.advance(view.marks, space.base(), can_mark_leaves());
             while (pipeline_.has_room() && !walk.is_empty() && !walk.has_slice_on_top() &&
                    !has_neighbour()) {
                 pipeline_.add(pop());
             }
+            pipeline_.fetch_marks();
             continue;
         }
 
