@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(tactus VERSION 0.4.1 LANGUAGES C CXX
+project(tactus VERSION 0.4.2 LANGUAGES C CXX
         DESCRIPTION "A real-time garbage collector that you can watch")
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
